@@ -1,0 +1,39 @@
+# Most compile time goes into library headers, so each target is a unity build. Names in
+# anonymous namespaces must therefore differ within one folder.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protector-strong
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${GRAPH_OS_WERROR}>:-Werror>
+  # GCC 12 reports these in the standard library's own inlined code.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+# Makes a library of the sources in the calling folder, and a Catch2 program from each of
+# tests/unit/NAME (test_NAME) and tests/actors/NAME (test_NAME_actors).
+function(graph_os_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;TESTS_USE")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  if(sources)
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC ${arg_USES})
+  else()
+    add_library(${name} INTERFACE)
+    target_link_libraries(${name} INTERFACE ${arg_USES})
+  endif()
+  if(GRAPH_OS_TESTS)
+    graph_os_tests(test_${name} unit/${name} ${name} ${arg_TESTS_USE})
+    graph_os_tests(test_${name}_actors actors/${name} ${name} ${arg_TESTS_USE})
+  endif()
+endfunction()
+
+function(graph_os_tests name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cpp)
+  if(sources)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE test_support ${ARGN})
+    # Optimising test code costs minutes and buys nothing.
+    target_compile_options(${name} PRIVATE -O0)
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
+endfunction()
