@@ -1,0 +1,1 @@
+graph_os_library(storage USES base SQLite::SQLite3)
