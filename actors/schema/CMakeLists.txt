@@ -1,0 +1,1 @@
+graph_os_library(schema USES base secrets PkgConfig::pcre2)
