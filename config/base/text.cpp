@@ -122,8 +122,10 @@ std::string printable(std::string_view text, std::string_view keep) {
       shown += "\uFFFD";
     else if (!is_hidden(code) || (size == 1 && keep.find(text[0]) != std::string_view::npos))
       shown += text.substr(0, size);
+    else if (code <= 0xFFFF)
+      shown += fmt::format("\\u{:04X}", code);
     else
-      shown += fmt::format(fmt::runtime(code > 0xFFFF ? "\\U{:08X}" : "\\u{:04X}"), code);
+      shown += fmt::format("\\u{:04X}\\u{:04X}", 0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF));
     text.remove_prefix(std::max(size, 1));
   }
   return shown;

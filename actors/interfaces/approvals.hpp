@@ -1,0 +1,101 @@
+#pragma once
+
+#include "actors/interfaces/audit.hpp"
+
+namespace graph_os {
+
+/// Consent lapses after this long.
+inline constexpr duration consent_lifetime = std::chrono::minutes{10};
+
+/// The write that a person is asked about.
+struct proposed_call {
+  caller_ptr caller;
+
+  /// Whom `remember` covers: the hash of the session's id or, without a session, the token's id.
+  std::string holder;
+  std::string tool;
+  std::string server;
+  std::string own_name;
+  std::string fingerprint;
+  wire::payload arguments;
+
+  /// The SHA-256 of principal, tool, fingerprint and canonical arguments, in hex: what consent
+  /// covers.
+  std::string digest;
+
+  /// Whether `remember` or a preapproval may ever cover it.
+  bool waivable = true;
+};
+
+using proposal_ptr = std::shared_ptr<const proposed_call>;
+
+struct consent {
+  /// `confirmed` or `remembered`; `declined` once after a person denied its id; else `pending`.
+  confirmation state = confirmation::pending;
+  std::string approval_id;
+  std::string approved_by;
+};
+
+/// Uses up the approval of this call, if it has one, or finds the tool remembered.
+struct take_consent {
+  proposal_ptr call;
+  answer<consent> reply;
+};
+
+/// Gives the id under which a person can approve this call. A repeated call gets the same id.
+struct request_approval {
+  proposal_ptr call;
+  answer<std::string> id;
+};
+
+/// The caller's own form was accepted and the call is about to run: any id that it had is spent.
+struct form_accepted {
+  proposal_ptr call;
+  bool remember = false;
+  answer<void> noted;
+};
+
+/// The form was accepted after its call had ended: this approves `id` and runs nothing.
+struct form_accepted_late {
+  proposal_ptr call;
+  std::string id;
+  bool remember = false;
+};
+
+/// A call that waits for a person.
+struct pending_approval {
+  std::string id;
+  principal owner;
+  std::string username;
+  std::string client_id;
+  std::string tool;
+  std::string server;
+  std::string own_name;
+
+  /// JSON text.
+  std::string arguments;
+  timestamp requested;
+  timestamp expires;
+};
+
+/// The pending calls of `reviewer` or, with scope `admin` or the local identity, of everyone.
+struct list_approvals {
+  caller_ptr reviewer;
+  answer<std::vector<pending_approval>> reply;
+};
+
+/// Approves or denies, and audits that. Answers false when `reviewer` has no such pending call.
+struct decide_approval {
+  caller_ptr reviewer;
+  std::string_view channel;
+  std::string id;
+  bool approve = false;
+  bool remember = false;
+  answer<bool> decided;
+};
+
+/// Keeps consent where every process that shares the state folder finds it.
+using approvals_actor = actor<take_consent, request_approval, form_accepted, form_accepted_late,
+                              list_approvals, decide_approval>;
+
+} // namespace graph_os

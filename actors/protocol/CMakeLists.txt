@@ -1,0 +1,1 @@
+graph_os_library(protocol USES base simdjson::simdjson)

@@ -1,0 +1,1 @@
+graph_os_library(runtime USES base ${CAF_LIBRARY})
