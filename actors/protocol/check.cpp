@@ -65,6 +65,9 @@ private:
 
   bool visit(lazy::value& value, size_t depth, json* out) {
     auto token = value.raw_json_token();
+    // A string that is left unread is skipped as a key when a colon follows it.
+    if (is_string(token) && !ok(value.get_raw_json_string().error()))
+      return false;
     if (!is_object(token) && !is_array(token))
       return visit_scalar(trim(token), out);
     if (depth > deepest_)

@@ -52,7 +52,7 @@ TEST_CASE("any value reads the same as nlohmann reads it, however it is spelled"
 TEST_CASE("a damaged text is accepted exactly when nlohmann accepts it") {
   std::mt19937 random{3};
   constexpr std::string_view noise = "{}[],:\"\\ 0-.tn\n";
-  for (int i = 0; i < 5000; ++i) {
+  for (int i = 0; i < 20000; ++i) {
     auto text = random_value(random).dump();
     auto at = random() % text.size();
     text.replace(at, random() % 2, random() % 2, noise[random() % noise.size()]);
