@@ -1,0 +1,1 @@
+graph_os_library(tool_index USES base ${STEMMER_LIBRARY})

@@ -1,0 +1,230 @@
+#include "actors/catalog/index/ranker.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace graph_os::ranking {
+namespace {
+
+/// A server repeats its subject in every tool, so a term's rarity is mostly counted in servers.
+constexpr float server_rarity_share = 0.8F;
+constexpr float rarity_exponent = 1.2F;
+
+constexpr float sibling_weight = 0.3F;
+constexpr float usual_server_size = 8;
+constexpr float whole_name_bonus = 0.5F;
+
+/// How much of its worth a term loses once the picks so far have answered it.
+constexpr float answered_discount = 0.7F;
+
+/// What each further pick from one server is multiplied by, after its first two.
+constexpr float crowding = 0.93F;
+constexpr size_t spare_candidates = 32;
+
+float inverse_frequency(size_t with_term, size_t all) {
+  return std::log1p((static_cast<float>(all - with_term) + 0.5F) /
+                    (static_cast<float>(with_term) + 0.5F));
+}
+
+float strength_of(const posting& found) {
+  return static_cast<float>(found.strength) * (1.0F / 65535);
+}
+
+class ranker {
+public:
+  ranker(const query& wanted, const index_view& index)
+      : query_{wanted},
+        index_{index},
+        scores_(index.tool_numbers()),
+        sibling_scores_(index.server_numbers()) {}
+
+  findings run(const search_request& request) {
+    for (const auto& term : query_.terms)
+      score_term(term);
+    if (!request.similarity.empty())
+      blend(request.similarity);
+    lift_named_tools();
+    gather_candidates(request.count + spare_candidates);
+    findings found;
+    std::vector<float> answered(terms_.size());
+    while (found.hits.size() < request.count && !candidates_.empty()) {
+      auto best = take_best(answered);
+      if (found.hits.empty())
+        found.convincing = named_ || !request.similarity.empty() || is_convincing(best);
+      auto server = index_.server_of(best.tool);
+      found.hits.push_back({server, best.tool - index_.first_tool(server), best.score});
+      for (size_t i = 0; i < terms_.size(); ++i)
+        if (shares_[best.row + i] > 0)
+          answered[i] = (1 + answered[i]) / 2;
+      for (auto& other : candidates_)
+        if (index_.server_of(other.tool) == server && ++other.siblings_picked >= 2)
+          other.factor *= crowding;
+    }
+    return found;
+  }
+
+private:
+  struct scored_term {
+    /// Its postings, in `postings_`.
+    size_t first;
+    size_t end;
+    float worth;
+  };
+
+  struct candidate {
+    uint32_t tool;
+    float score;
+    float factor = 1;
+    uint32_t siblings_picked = 0;
+
+    /// Where its row in `shares_` starts.
+    size_t row = 0;
+  };
+
+  static bool better(const candidate& a, const candidate& b) {
+    return a.score != b.score ? a.score > b.score : a.tool < b.tool;
+  }
+
+  void score_term(const query_term& term) {
+    auto first = postings_.size();
+    index_.collect(term.text, postings_);
+    auto found = std::span{postings_}.subspan(first);
+    by_server_.clear();
+    for (const auto& one : found) {
+      auto server = index_.server_of(one.tool);
+      if (by_server_.empty() || by_server_.back().first != server)
+        by_server_.emplace_back(server, 0);
+      by_server_.back().second += strength_of(one);
+    }
+    auto rarity =
+        std::lerp(inverse_frequency(found.size(), index_.tool_count()),
+                  inverse_frequency(by_server_.size(), index_.server_count()), server_rarity_share);
+    auto worth = term.weight * std::pow(rarity, rarity_exponent);
+    for (const auto& one : found)
+      scores_[one.tool] += worth * strength_of(one);
+    for (auto [server, sum] : by_server_) {
+      auto size = static_cast<float>(index_.size_of(server)) / usual_server_size;
+      sibling_scores_[server] += sibling_weight * worth * sum / (sum + 0.2F + size);
+    }
+    terms_.push_back({first, postings_.size(), worth});
+  }
+
+  float top_score() const {
+    return std::max(1.0F, scores_.empty() ? 0 : *std::max_element(scores_.begin(), scores_.end()));
+  }
+
+  /// Models differ in the range of their similarities, so only the lead over the mean counts. The
+  /// most similar tool gains as much as the best lexical match has.
+  void blend(std::span<const float> similarity) {
+    auto counts = [&](uint32_t tool) { return index_.sees(tool) && !std::isnan(similarity[tool]); };
+    float sum = 0, count = 0, highest = -1;
+    for (uint32_t tool = 0; tool < scores_.size(); ++tool) {
+      if (counts(tool)) {
+        sum += similarity[tool];
+        highest = std::max(highest, similarity[tool]);
+        ++count;
+      }
+    }
+    auto mean = sum / std::max(count, 1.0F);
+    auto scale = top_score() / std::max(highest - mean, 1e-6F);
+    for (uint32_t tool = 0; tool < scores_.size(); ++tool)
+      if (counts(tool))
+        scores_[tool] += scale * std::max(similarity[tool] - mean, 0.0F);
+  }
+
+  void lift_named_tools() {
+    std::vector<posting> named;
+    for (const auto& name : query_.names)
+      index_.collect(name, named);
+    named_ = !named.empty();
+    // More than any bonus can make up.
+    auto lift = named_ ? 4 * top_score() : 0;
+    for (const auto& one : named)
+      if (scores_[one.tool] < lift)
+        scores_[one.tool] += lift;
+  }
+
+  /// Keeps the best `count` tools, and notes what each term gave each of them.
+  void gather_candidates(size_t count) {
+    float floor = 0;
+    auto keep_best = [&] {
+      if (candidates_.size() < count)
+        return;
+      auto last = candidates_.begin() + static_cast<ptrdiff_t>(count) - 1;
+      std::nth_element(candidates_.begin(), last, candidates_.end(), better);
+      floor = last->score;
+      candidates_.resize(count);
+    };
+    for (uint32_t tool = 0; tool < scores_.size(); ++tool) {
+      auto score = scores_[tool] + sibling_scores_[index_.server_of(tool)];
+      if (score <= floor || scores_[tool] == 0)
+        continue;
+      candidates_.push_back({tool, score});
+      if (candidates_.size() == 2 * count)
+        keep_best();
+    }
+    keep_best();
+
+    std::vector<uint16_t> slots(scores_.size());
+    for (size_t i = 0; i < candidates_.size(); ++i) {
+      slots[candidates_[i].tool] = i + 1;
+      candidates_[i].row = i * terms_.size();
+    }
+    shares_.resize(candidates_.size() * terms_.size());
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      for (auto at = terms_[i].first; at < terms_[i].end; ++at) {
+        const auto& one = postings_[at];
+        if (slots[one.tool] == 0)
+          continue;
+        auto& owner = candidates_[slots[one.tool] - 1];
+        shares_[owner.row + i] = terms_[i].worth * strength_of(one);
+        owner.factor += whole_name_bonus * static_cast<float>(one.name_share) / 255;
+      }
+    }
+  }
+
+  candidate take_best(const std::vector<float>& answered) {
+    candidate best{.tool = UINT32_MAX, .score = -1};
+    for (auto next : candidates_) {
+      float repeated = 0;
+      for (size_t i = 0; i < terms_.size(); ++i)
+        repeated += answered[i] * shares_[next.row + i];
+      next.score *= next.factor * (1 - answered_discount * repeated / scores_[next.tool]);
+      if (better(next, best))
+        best = next;
+    }
+    std::erase_if(candidates_, [&](const candidate& other) { return other.tool == best.tool; });
+    return best;
+  }
+
+  /// One word in common, out of three or more, is what any large fleet gives by chance.
+  bool is_convincing(const candidate& best) const {
+    size_t stated = 0, matched = 0;
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      stated += query_.terms[i].stated ? 1 : 0;
+      matched += query_.terms[i].stated && shares_[best.row + i] > 0 ? 1 : 0;
+    }
+    return matched >= 2 || (matched == 1 && stated <= 2);
+  }
+
+  const query& query_;
+  const index_view& index_;
+  std::vector<float> scores_;
+  std::vector<float> sibling_scores_;
+  std::vector<posting> postings_;
+  std::vector<std::pair<uint32_t, float>> by_server_;
+  std::vector<scored_term> terms_;
+  std::vector<candidate> candidates_;
+
+  /// A row for each candidate, with what each term adds to its score.
+  std::vector<float> shares_;
+  bool named_ = false;
+};
+
+} // namespace
+
+findings rank(const query& wanted, const index_view& index, const search_request& request) {
+  return ranker{wanted, index}.run(request);
+}
+
+} // namespace graph_os::ranking

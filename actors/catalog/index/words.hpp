@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graph_os::ranking {
+
+/// The words of `text` in lower case, without stop words. `getUserID` gives its parts and itself;
+/// scripts without spaces give each pair of neighbouring characters.
+std::vector<std::string> words_of(std::string_view text);
+
+/// The Porter2 stem.
+std::string stem_of(std::string_view word);
+
+/// The term under which a tool is found by its name, however that is cased and joined.
+std::string name_term(std::string_view name);
+
+/// The term that records that `word` occurs as spelled.
+std::string spelling_term(std::string_view word);
+
+} // namespace graph_os::ranking
