@@ -1,0 +1,1 @@
+graph_os_library(approvals USES interfaces storage secrets)

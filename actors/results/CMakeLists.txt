@@ -1,0 +1,1 @@
+graph_os_library(results USES interfaces storage settings)

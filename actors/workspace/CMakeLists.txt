@@ -1,0 +1,1 @@
+graph_os_library(workspace USES interfaces catalog_file)
