@@ -39,8 +39,9 @@ private:
   std::shared_ptr<const spellings> spellings_;
 };
 
-/// Adds to the secrets that this process keeps out of its log and audit records.
-void remember_secret(std::string_view secret);
+/// Adds to the secrets that this process keeps out of its log and audit records. Of the
+/// values that share a `source`, such as a token that is renewed, the last few are kept.
+void remember_secret(std::string_view secret, std::string_view source = "");
 
 /// The mask of the secrets remembered so far. Cheap enough to ask for on every call.
 mask known_secrets();

@@ -142,6 +142,9 @@ struct settings {
 /// names the setting, or the line and column, and calls for exit code 2.
 expected<settings> load_settings(const string_map& environment, const string_map& flags = {});
 
+/// Every default, in the folders that `environment` names. Reads no file.
+expected<settings> locate_folders(const string_map& environment);
+
 /// Every default, with the config and the state in `folder`/config and `folder`/state.
 settings default_settings(const std::filesystem::path& folder);
 

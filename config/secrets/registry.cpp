@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "config/base/log_filter.hpp"
+#include "config/secrets/mask.hpp"
+
+namespace graph_os::config {
+namespace {
+
+constexpr size_t values_per_source = 8;
+
+struct secret_registry {
+  secret_registry() {
+    log::set_filter([](std::string& line) { known_secrets().apply(line); });
+  }
+
+  /// Held while a mask is built, so that readers need not wait for that.
+  std::mutex writing;
+  std::map<std::string, std::vector<std::string>> by_source;
+
+  std::mutex reading;
+  mask current;
+};
+
+secret_registry& registry() {
+  // Never destroyed: a thread may still log while the process exits.
+  static auto* instance = new secret_registry;
+  return *instance;
+}
+
+} // namespace
+
+void remember_secret(std::string_view secret, std::string_view source) {
+  if (secret.size() < mask::shortest_secret)
+    return;
+  auto& known = registry();
+  std::scoped_lock writing{known.writing};
+  auto& values = known.by_source[std::string{source.empty() ? secret : source}];
+  if (std::ranges::find(values, secret) != values.end())
+    return;
+  if (values.size() == values_per_source)
+    values.erase(values.begin());
+  values.emplace_back(secret);
+
+  std::vector<std::string> all;
+  for (const auto& [name, kept] : known.by_source)
+    all.insert(all.end(), kept.begin(), kept.end());
+  mask rebuilt{all};
+  std::scoped_lock reading{known.reading};
+  known.current = std::move(rebuilt);
+}
+
+mask known_secrets() {
+  auto& known = registry();
+  std::scoped_lock reading{known.reading};
+  return known.current;
+}
+
+} // namespace graph_os::config
