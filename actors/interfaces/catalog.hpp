@@ -9,11 +9,26 @@ namespace graph_os {
 class schema;
 struct builtin;
 
+/// A tool that a child lists and that is not offered.
+struct withheld_tool {
+  /// What its child calls it.
+  std::string own_name;
+  std::string reason;
+
+  /// Only callers who may use this tier may learn of it.
+  graph_os::tier tier = tier::write;
+};
+
 /// A child as the catalog has it.
 struct server_record : fleet_member {
   bool offers_resources = false;
   bool offers_subscriptions = false;
   bool offers_completions = false;
+
+  /// Its offered tools, of every tier, and the bytes that listing them would take.
+  size_t tool_count = 0;
+  size_t listed_bytes = 0;
+  std::span<const withheld_tool> withheld;
 
   /// Whether `who` holds its `required_scopes`.
   bool visible_to(const caller& who) const { return who.holds(entry->required_scopes); }
