@@ -1,0 +1,9 @@
+// What an end-to-end test imports. docs/development.md shows how the parts fit.
+export { fixture, npmBinary, realServers } from "./children.js";
+export { Events, eventually } from "./events.js";
+export { httpRequest, listen } from "./http.js";
+export { binary, isAlive, Process } from "./process.js";
+export { accept, decline, readAllPages, refusalOf, sampled, textOf } from "./results.js";
+export { eras, MODERN, LEGACY, pairings } from "./revisions.js";
+export { sandbox } from "./sandbox.js";
+export { Issuer } from "./tokens.js";
