@@ -2,6 +2,7 @@
 
 #include "actors/interfaces/audit.hpp"
 #include "actors/interfaces/builtin.hpp"
+#include "actors/runtime/runtime.hpp"
 #include "actors/storage/storage.hpp"
 #include "config/secrets/secrets.hpp"
 

@@ -37,7 +37,7 @@ TEST_CASE("every test of the official suite that needs no remote document passes
   if (!suite)
     return;
   auto [draft, expected_count] =
-      GENERATE(table<std::string, size_t>({{"draft2020-12", 0}, {"draft7", 0}}));
+      GENERATE(table<std::string, size_t>({{"draft2020-12", 1250}, {"draft7", 904}}));
   size_t count = 0;
   for (const auto& file : std::filesystem::directory_iterator{*suite / draft}) {
     INFO(file.path());
