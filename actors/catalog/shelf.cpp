@@ -29,7 +29,6 @@ ranking::tool_text offer(shelf& to, draft_tool draft, const tool_policy& policy)
   auto& tool = draft.tool;
   tool.always_listed = tool.always_listed || matches_any(policy.always_load_tools, tool.name) ||
                        matches_any(policy.always_load_tools, tool.own_name);
-  tool.preapproved = tool.preapproved || matches_any(policy.preapproved_tools, tool.name);
   tool.listed = list_tool(draft);
   draft.text.prefixed_name = tool.name;
   draft.text.level = tool.tier;
@@ -187,6 +186,7 @@ shelf_ptr shelve(std::shared_ptr<const builtin_list> builtins, const tool_policy
         continue;
       auto draft = read_tool(declared);
       draft.tool.always_listed = declared.resident;
+      draft.tool.preapproved = matches_any(policy.preapproved_tools, declared.name);
       auto text = offer(out, std::move(draft), policy);
       if (indexed)
         texts.push_back(std::move(text));

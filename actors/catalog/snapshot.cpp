@@ -27,6 +27,14 @@ std::vector<std::shared_ptr<const ranking::segment>> segments_of(
   return segments;
 }
 
+template <class Tool>
+void add_visible_tools(const caller& who, const shelf& owner, std::vector<const Tool*>& visible) {
+  if (may_see(who, owner))
+    for (const auto& tool : owner.tools)
+      if (who.scopes.covers(tool.tier))
+        visible.push_back(&tool);
+}
+
 server_record record_of(const fleet_member& member, const shelf* owned) {
   server_record record{member};
   if (owned == nullptr)
@@ -140,6 +148,13 @@ std::vector<const tool_record*> snapshot::listed_tools(const caller& who) const 
   return listed;
 }
 
+std::vector<const tool_record*> snapshot::callable_tools(const caller& who) const {
+  std::vector<const tool_record*> visible;
+  for (const auto& owner : stock_->shelves)
+    add_visible_tools(who, *owner, visible);
+  return visible;
+}
+
 std::vector<const prompt_record*> snapshot::prompts(const caller& who) const {
   std::vector<const prompt_record*> visible;
   for (const auto& owner : stock_->shelves)
@@ -166,10 +181,8 @@ std::vector<const server_record*> snapshot::servers_for(const caller& who) const
 std::vector<const catalog_tool*> snapshot::tools_of(const caller& who,
                                                     const server_record& server) const {
   std::vector<const catalog_tool*> visible;
-  if (auto owned = stock_->shelf_of(server.entry->name); owned && may_see(who, *owned))
-    for (const auto& tool : owned->tools)
-      if (who.scopes.covers(tool.tier))
-        visible.push_back(&tool);
+  if (auto owned = stock_->shelf_of(server.entry->name))
+    add_visible_tools(who, *owned, visible);
   return visible;
 }
 

@@ -48,6 +48,7 @@ public:
   const catalog_tool* find_tool(const caller& who, std::string_view name) const override;
   std::vector<std::string> nearest_tools(const caller& who, std::string_view name) const override;
   std::vector<const tool_record*> listed_tools(const caller& who) const override;
+  std::vector<const tool_record*> callable_tools(const caller& who) const override;
   std::vector<const prompt_record*> prompts(const caller& who) const override;
   std::span<const server_record> servers() const override { return servers_; }
   const server_record* find_server(std::string_view name) const override;

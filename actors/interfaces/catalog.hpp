@@ -87,6 +87,9 @@ public:
   /// The tools that are `always_listed`, in a fixed order.
   virtual std::vector<const tool_record*> listed_tools(const caller& who) const = 0;
 
+  /// Every tool that `who` may call, built-ins too, in a fixed order.
+  virtual std::vector<const tool_record*> callable_tools(const caller& who) const = 0;
+
   /// In a fixed order.
   virtual std::vector<const prompt_record*> prompts(const caller& who) const = 0;
 

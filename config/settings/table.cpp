@@ -161,7 +161,7 @@ const std::vector<setting_row>& settings_table() {
       row("ACTOR_SESSION_POOL", &settings::actor_session_pool, "number", read_pool_size, "auto",
           "Actors that serve requests with no session."),
       row("ACTOR_CATALOG_POOL", &settings::actor_catalog_pool, "number", read_pool_size, "auto",
-          "Workers that index and search the catalog."),
+          "Children's listings that are read and indexed at once."),
       row("ACTOR_STORAGE_POOL", &settings::actor_storage_pool, "number", read_pool_size, "auto",
           "Workers that run storage queries."),
   };

@@ -14,8 +14,9 @@ constexpr float sibling_weight = 0.3F;
 constexpr float usual_server_size = 8;
 constexpr float whole_name_bonus = 0.5F;
 
-/// How much of its worth a term loses once the picks so far have answered it.
-constexpr float answered_discount = 0.7F;
+/// How much of its worth a term loses with each pick that answers it, and at most.
+constexpr float answered_step = 0.2F;
+constexpr float answered_most = 0.85F;
 
 /// What each further pick from one server is multiplied by, after its first two.
 constexpr float crowding = 0.93F;
@@ -55,7 +56,7 @@ public:
       found.hits.push_back({server, best.tool - index_.first_tool(server), best.score});
       for (size_t i = 0; i < terms_.size(); ++i)
         if (shares_[best.row + i] > 0)
-          answered[i] = (1 + answered[i]) / 2;
+          answered[i] = std::min(answered[i] + answered_step, answered_most);
       for (auto& other : candidates_)
         if (index_.server_of(other.tool) == server && ++other.siblings_picked >= 2)
           other.factor *= crowding;
@@ -189,7 +190,7 @@ private:
       float repeated = 0;
       for (size_t i = 0; i < terms_.size(); ++i)
         repeated += answered[i] * shares_[next.row + i];
-      next.score *= next.factor * (1 - answered_discount * repeated / scores_[next.tool]);
+      next.score *= next.factor * (1 - repeated / scores_[next.tool]);
       if (better(next, best))
         best = next;
     }
