@@ -1,0 +1,31 @@
+#pragma once
+
+#include "actors/interfaces/approvals.hpp"
+#include "actors/interfaces/builtin.hpp"
+#include "actors/interfaces/results.hpp"
+#include "actors/interfaces/session.hpp"
+#include "actors/runtime/runtime.hpp"
+
+namespace graph_os {
+
+/// The actors that the call path leads through.
+struct session_services {
+  std::shared_ptr<const config::settings> settings;
+  published<catalog_snapshot> snapshots;
+  catalog_actor catalog;
+  approvals_actor approvals;
+  results_actor results;
+  audit_actor audit;
+  graph_os::audit_failing audit_failing;
+
+  /// Where a person can approve in a browser; empty when there is no console.
+  published<std::string> console_url{std::make_shared<const std::string>()};
+};
+
+/// Starts the pool for sessionless requests.
+std::shared_ptr<session_source> start_sessions(runtime& system, session_services services);
+
+/// `call_tool` and `call_read_tool`.
+builtin_list forwarding_tools();
+
+} // namespace graph_os
