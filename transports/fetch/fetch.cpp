@@ -2,11 +2,10 @@
 
 #include <curl/curl.h>
 #include <algorithm>
-#include <cstdlib>
 
 #include "config/base/text.hpp"
-#include "config/base/version.hpp"
 #include "config/settings/url.hpp"
+#include "transports/fetch/easy.hpp"
 
 namespace graph_os {
 namespace {
@@ -37,10 +36,7 @@ config::string_map response_headers(CURL* easy) {
 void set_options(CURL* easy, const config::fetch_request& request) {
   auto timeout = std::chrono::ceil<std::chrono::milliseconds>(request.timeout);
   curl_easy_setopt(easy, CURLOPT_URL, request.url.c_str());
-  curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, std::max<long>(timeout.count(), 1));
-  curl_easy_setopt(easy, CURLOPT_USERAGENT, fmt::format("graph-os/{}", version()).c_str());
   if (request.method != "GET") {
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(request.body.size()));
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.c_str());
@@ -49,8 +45,6 @@ void set_options(CURL* easy, const config::fetch_request& request) {
   // Plain HTTP is allowed only because it stays on this machine.
   if (config::is_loopback(config::parse_url(request.url)->host))
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
-  if (const char* bundle = std::getenv("SSL_CERT_FILE"); bundle != nullptr && *bundle != '\0')
-    curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
 }
 
 class curl_fetcher final : public config::http_fetcher {
@@ -66,10 +60,8 @@ public:
         return fail("the header {} holds a line break", printable(name));
       curl_slist_append(headers.get(), line.c_str());
     }
-    // On first use, since most runs never fetch and setting up TLS takes time and memory.
-    static const auto initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
-    std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy{curl_easy_init(), curl_easy_cleanup};
-    if (initialized != CURLE_OK || !easy)
+    auto easy = make_easy_handle();
+    if (!easy)
       return fail("libcurl cannot start");
 
     bounded_body body{.max_bytes = request.max_bytes};

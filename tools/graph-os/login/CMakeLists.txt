@@ -1,0 +1,1 @@
+graph_os_library(login USES cli upstream_oauth fetch)

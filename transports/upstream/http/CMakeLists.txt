@@ -1,0 +1,1 @@
+graph_os_library(upstream_http USES interfaces upstream_oauth fetch)

@@ -1,0 +1,1 @@
+graph_os_library(upstream_oauth USES catalog_file CURL::libcurl)
