@@ -45,11 +45,9 @@ std::string exposed_name(const config::child_entry& entry, std::string_view own_
 
 bool could_own(const config::child_entry& entry, std::string_view name) {
   auto prefix = with_allowed_characters(entry.prefix);
-  if (prefix.empty() || name.starts_with(prefix + "__"))
-    return true;
-  auto shown = name.substr(0, name.find("__"));
-  return name.size() == max_name_bytes && shown.size() >= kept_of_prefix - 1 &&
-         prefix.starts_with(shown);
+  if (prefix.size() > kept_of_prefix)
+    return name.starts_with(prefix.substr(0, kept_of_prefix));
+  return name.starts_with(with_prefix(prefix, ""));
 }
 
 } // namespace graph_os::cataloguing

@@ -1,7 +1,6 @@
 #include "actors/catalog/index/query.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "actors/catalog/index/words.hpp"
 #include "config/base/text.hpp"
@@ -13,7 +12,7 @@ constexpr size_t max_query_bytes = 2048;
 constexpr size_t max_terms = 128;
 constexpr size_t shortest_root = 4;
 
-constexpr float repeat_exponent = 0.7F;
+constexpr float repeat_weight = 0.6F;
 constexpr float number_weight = 0.5F;
 constexpr float shape_weight = 0.8F;
 constexpr float correction_weight = 0.7F;
@@ -25,34 +24,33 @@ query_term* find_term(query& parsed, std::string_view text) {
   return found == parsed.terms.end() ? nullptr : &*found;
 }
 
-void add_if_new(query& parsed, std::string_view text, float weight, bool stated = false) {
-  if (parsed.terms.size() < max_terms && find_term(parsed, text) == nullptr)
-    parsed.terms.push_back({std::string{text}, weight, stated});
+void add_if_new(query& parsed, query_term term) {
+  if (auto* known = find_term(parsed, term.text))
+    known->clauses |= term.clauses;
+  else if (parsed.terms.size() < max_terms)
+    parsed.terms.push_back(std::move(term));
 }
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-void add_stated(query& parsed, std::string_view text, const index_view& index) {
-  std::vector<std::string_view> corrected;
-  for (const auto& word : words_of(text)) {
+void add_stated(query& parsed, std::string_view token, uint8_t clause, const index_view& index) {
+  for (const auto& word : words_of(token)) {
     auto stem = stem_of(word);
     if (auto* repeated = find_term(parsed, stem)) {
-      ++repeated->weight;
+      repeated->weight += repeat_weight / repeated->weight;
+      repeated->clauses |= clause;
       continue;
     }
-    bool suspect = word.size() >= shortest_root && parsed.terms.size() < max_terms &&
-                   std::none_of(word.begin(), word.end(), is_digit) && !index.has(stem);
+    auto digits = static_cast<size_t>(std::count_if(word.begin(), word.end(), is_digit));
+    bool suspect = word.size() >= shortest_root && digits == 0 && parsed.terms.size() < max_terms &&
+                   !index.has(stem);
     auto meant = suspect ? index.corrections(word) : std::vector<std::string_view>{};
-    corrected.insert(corrected.end(), meant.begin(), meant.end());
-    add_if_new(parsed, stem, 1, meant.empty());
+    add_if_new(parsed, {stem, digits == word.size() ? number_weight : 1, meant.empty(), clause});
+    for (auto correction : meant)
+      add_if_new(parsed, {stem_of(correction), correction_weight, true, clause});
   }
-  for (auto& term : parsed.terms)
-    term.weight = std::pow(term.weight, repeat_exponent) *
-                  (std::all_of(term.text.begin(), term.text.end(), is_digit) ? number_weight : 1);
-  for (auto word : corrected)
-    add_if_new(parsed, stem_of(word), correction_weight, true);
 }
 
 /// A request holds values where a tool's text names their kind.
@@ -75,11 +73,16 @@ void add_relatives(query& parsed, const index_view& index) {
     if (term.text.size() < shortest_root || static_cast<unsigned char>(term.text[0]) >= 0x80)
       continue;
     for (auto longer : index.completions(term.text, 5))
-      add_if_new(parsed, longer, term.weight * relative_weight);
+      add_if_new(parsed, {std::string{longer}, term.weight * relative_weight});
     for (auto size = shortest_root; size < term.text.size(); ++size)
       if (auto root = std::string_view{term.text}.substr(0, size); index.has(root))
-        add_if_new(parsed, root, term.weight * relative_weight);
+        add_if_new(parsed, {std::string{root}, term.weight * relative_weight});
   }
+}
+
+bool ends_clause(std::string_view token) {
+  return token == "and" || token == "then" ||
+         std::string_view{",;.?+&"}.find(token.back()) != token.npos;
 }
 
 bool looks_like_identifier(std::string_view token) {
@@ -93,15 +96,23 @@ bool looks_like_identifier(std::string_view token) {
 query read_query(std::string_view text, const index_view& index) {
   text = utf8_prefix(text, max_query_bytes);
   query parsed{.names = {name_term(text)}};
-  add_stated(parsed, text, index);
-  add_relatives(parsed, index);
-  for (auto token : split(text, " \t\r\n,;\"'`()")) {
-    token = token.substr(0, token.find_last_not_of(".:?!") + 1);
-    for (auto word : split(kind_of_value(token), " "))
-      add_if_new(parsed, stem_of(word), shape_weight);
-    if (!token.empty() && looks_like_identifier(token))
-      parsed.names.push_back(name_term(token));
+  std::vector<query_term> kinds;
+  uint8_t clause = 1;
+  for (auto spaced : split(text, " \t\r\n")) {
+    for (auto token : split(spaced, ",;\"'`()")) {
+      token = token.substr(0, token.find_last_not_of(".:?!") + 1);
+      add_stated(parsed, token, clause, index);
+      for (auto word : split(kind_of_value(token), " "))
+        kinds.push_back({stem_of(word), shape_weight, false, clause});
+      if (!token.empty() && looks_like_identifier(token))
+        parsed.names.push_back(name_term(token));
+    }
+    if (ends_clause(spaced) && !parsed.terms.empty() && (parsed.terms.back().clauses & clause) != 0)
+      clause <<= 1;
   }
+  for (auto& kind : kinds)
+    add_if_new(parsed, std::move(kind));
+  add_relatives(parsed, index);
   return parsed;
 }
 

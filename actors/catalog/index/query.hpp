@@ -13,6 +13,9 @@ struct query_term {
 
   /// Whether it is a word of the query or its correction, and not a guess at what else is meant.
   bool stated = false;
+
+  /// The clauses that it belongs to, as a set of bits. Each may be an intent of its own.
+  uint8_t clauses = 0;
 };
 
 struct query {

@@ -10,16 +10,23 @@ namespace {
 constexpr float server_rarity_share = 0.8F;
 constexpr float rarity_exponent = 1.2F;
 
-constexpr float sibling_weight = 0.3F;
+constexpr float sibling_weight = 0.5F;
 constexpr float usual_server_size = 8;
 constexpr float whole_name_bonus = 0.5F;
 
 /// How much of its worth a term loses with each pick that answers it, and at most.
-constexpr float answered_step = 0.2F;
-constexpr float answered_most = 0.85F;
+constexpr float answered_step = 0.1F;
+constexpr float answered_most = 0.5F;
 
 /// What each further pick from one server is multiplied by, after its first two.
 constexpr float crowding = 0.93F;
+
+/// A clause's best tool is offered the first pick's score, times this, times its fit to the clause.
+constexpr float intent_weight = 1.6F;
+
+/// A pick that does this well on a clause, against the clause's best tool, has answered it.
+constexpr float intent_answered = 0.6F;
+
 constexpr size_t spare_candidates = 32;
 
 float inverse_frequency(size_t with_term, size_t all) {
@@ -45,21 +52,17 @@ public:
     if (!request.similarity.empty())
       blend(request.similarity);
     lift_named_tools();
+    find_intents();
     gather_candidates(request.count + spare_candidates);
+    note_shares();
     findings found;
-    std::vector<float> answered(terms_.size());
     while (found.hits.size() < request.count && !candidates_.empty()) {
-      auto best = take_best(answered);
+      auto best = take_best(found.hits);
       if (found.hits.empty())
         found.convincing = named_ || !request.similarity.empty() || is_convincing(best);
       auto server = index_.server_of(best.tool);
       found.hits.push_back({server, best.tool - index_.first_tool(server), best.score});
-      for (size_t i = 0; i < terms_.size(); ++i)
-        if (shares_[best.row + i] > 0)
-          answered[i] = std::min(answered[i] + answered_step, answered_most);
-      for (auto& other : candidates_)
-        if (index_.server_of(other.tool) == server && ++other.siblings_picked >= 2)
-          other.factor *= crowding;
+      make_room_after(best);
     }
     return found;
   }
@@ -70,6 +73,19 @@ private:
     size_t first;
     size_t end;
     float worth;
+
+    /// The share of its worth that the picks so far have used up.
+    float answered = 0;
+  };
+
+  /// One clause of a request that has several, and the tool that suits it best.
+  struct intent {
+    uint8_t clause = 0;
+    uint32_t tool = 0;
+    float score = 0;
+
+    /// `score` as a share of what the clause's terms are worth.
+    float fit = 0;
   };
 
   struct candidate {
@@ -145,7 +161,34 @@ private:
         scores_[one.tool] += lift;
   }
 
-  /// Keeps the best `count` tools, and notes what each term gave each of them.
+  void find_intents() {
+    unsigned clauses = 0;
+    for (const auto& term : query_.terms)
+      clauses |= term.clauses;
+    std::vector<float> scores;
+    for (unsigned clause = 1; clauses > 1 && clause <= clauses; clause <<= 1) {
+      scores.assign(scores_.size(), 0);
+      intent best{static_cast<uint8_t>(clause)};
+      float worth = 0;
+      for (size_t i = 0; i < terms_.size(); ++i) {
+        if ((query_.terms[i].clauses & clause) == 0)
+          continue;
+        worth += terms_[i].worth;
+        for (const auto& one : postings_of(terms_[i]))
+          if (auto sum = scores[one.tool] += terms_[i].worth * strength_of(one); sum > best.score)
+            best = {best.clause, one.tool, sum};
+      }
+      best.fit = best.score / std::max(worth, 1e-6F);
+      if (best.score > 0)
+        intents_.push_back(best);
+    }
+  }
+
+  std::span<const posting> postings_of(const scored_term& term) const {
+    return {postings_.data() + term.first, term.end - term.first};
+  }
+
+  /// Keeps the best `count` tools, and the best for each intent.
   void gather_candidates(size_t count) {
     float floor = 0;
     auto keep_best = [&] {
@@ -165,7 +208,14 @@ private:
         keep_best();
     }
     keep_best();
+    for (const auto& wish : intents_)
+      if (std::none_of(candidates_.begin(), candidates_.end(),
+                       [&](const candidate& known) { return known.tool == wish.tool; }))
+        candidates_.push_back({wish.tool, scores_[wish.tool]});
+  }
 
+  /// Notes what each term gave each candidate.
+  void note_shares() {
     std::vector<uint16_t> slots(scores_.size());
     for (size_t i = 0; i < candidates_.size(); ++i) {
       slots[candidates_[i].tool] = i + 1;
@@ -173,8 +223,7 @@ private:
     }
     shares_.resize(candidates_.size() * terms_.size());
     for (size_t i = 0; i < terms_.size(); ++i) {
-      for (auto at = terms_[i].first; at < terms_[i].end; ++at) {
-        const auto& one = postings_[at];
+      for (const auto& one : postings_of(terms_[i])) {
         if (slots[one.tool] == 0)
           continue;
         auto& owner = candidates_[slots[one.tool] - 1];
@@ -184,18 +233,39 @@ private:
     }
   }
 
-  candidate take_best(const std::vector<float>& answered) {
+  candidate take_best(const std::vector<hit>& earlier) {
     candidate best{.tool = UINT32_MAX, .score = -1};
     for (auto next : candidates_) {
       float repeated = 0;
       for (size_t i = 0; i < terms_.size(); ++i)
-        repeated += answered[i] * shares_[next.row + i];
+        repeated += terms_[i].answered * shares_[next.row + i];
       next.score *= next.factor * (1 - repeated / scores_[next.tool]);
+      for (const auto& wish : intents_)
+        if (wish.tool == next.tool && !earlier.empty())
+          next.score = std::min(earlier.back().score,
+                                std::max(next.score, intent_weight * wish.fit * earlier[0].score));
       if (better(next, best))
         best = next;
     }
     std::erase_if(candidates_, [&](const candidate& other) { return other.tool == best.tool; });
     return best;
+  }
+
+  /// Lowers what would only repeat `picked`: its terms, its intents and its server.
+  void make_room_after(const candidate& picked) {
+    for (size_t i = 0; i < terms_.size(); ++i)
+      if (shares_[picked.row + i] > 0)
+        terms_[i].answered = std::min(terms_[i].answered + answered_step, answered_most);
+    std::erase_if(intents_, [&](const intent& wish) {
+      float score = 0;
+      for (size_t i = 0; i < terms_.size(); ++i)
+        score += (query_.terms[i].clauses & wish.clause) != 0 ? shares_[picked.row + i] : 0;
+      return score >= intent_answered * wish.score;
+    });
+    for (auto& other : candidates_)
+      if (index_.server_of(other.tool) == index_.server_of(picked.tool) &&
+          ++other.siblings_picked >= 2)
+        other.factor *= crowding;
   }
 
   /// One word in common, out of three or more, is what any large fleet gives by chance.
@@ -215,6 +285,7 @@ private:
   std::vector<posting> postings_;
   std::vector<std::pair<uint32_t, float>> by_server_;
   std::vector<scored_term> terms_;
+  std::vector<intent> intents_;
   std::vector<candidate> candidates_;
 
   /// A row for each candidate, with what each term adds to its score.
