@@ -5,15 +5,15 @@ import { join } from "node:path";
 
 import { root } from "./process.js";
 
-/** The script behind an npm package's command: its first one, unless `command` names another. */
-export function npmBinary(name, command) {
-  const folder = createRequire(import.meta.url)
+/** The script behind an npm package's command, as seen from the file `from`. */
+export function npmBinary(name, { from = import.meta.filename } = {}) {
+  const folder = createRequire(from)
     .resolve.paths(name)
     .map((modules) => join(modules, name))
     .find(existsSync);
   if (!folder) throw new Error(`${name} is not installed: run npm ci`);
   const { bin } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  return join(folder, command ? bin[command] : Object.values(bin)[0]);
+  return join(folder, typeof bin === "string" ? bin : Object.values(bin)[0]);
 }
 
 const node = (...args) => ({ command: process.execPath, args });
@@ -31,6 +31,7 @@ export const realServers = {
  * tests/fixtures/child.js, speaking `era`. Its usual tools are left out when `bare`. The function
  * `script(server, data)` adds more; it runs in the child, so it sees `data` and no variable of the
  * test. Any other key goes into the catalog entry.
+ * @param {Record<string, any>} [options]
  */
 export function fixture({ era = "legacy", bare = false, script, data, ...keys } = {}) {
   // Encoded, since the catalog would expand a template literal's ${...}.

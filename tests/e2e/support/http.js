@@ -6,6 +6,9 @@ import { createInterface } from "node:readline";
  * One exchange. Unlike `fetch`, it sends any header as given, `Host` too, and leaves out those set
  * to `undefined`. A `body` that is not text or bytes goes as JSON. It settles when the response
  * headers arrive; read the body with one of `text()`, `json()` and `events()`.
+ * @param {string} url
+ * @param {{method?: string, headers?: object, token?: string | null, body?: unknown,
+ *   signal?: AbortSignal}} [options]
  */
 export async function httpRequest(url, { method, headers = {}, token, body, signal } = {}) {
   const asIs = body === undefined || typeof body === "string" || Buffer.isBuffer(body);

@@ -16,6 +16,8 @@ let sharedIssuer;
  * Scratch folders for graph-os, and the means to run it there. When the test `t` ends, so does all
  * that was started; the test fails if graph-os crashed or sent a message that breaks the schema.
  * `catalog` (entries by name) and `settings` may be functions of the sandbox.
+ * @param {{after(ending: () => unknown): void}} t
+ * @param {{catalog?: object, settings?: object, env?: object}} [options]
  */
 export function sandbox(t, { catalog, settings, env } = {}) {
   const box = new Sandbox(env);
@@ -95,7 +97,11 @@ class Sandbox {
     };
   }
 
-  /** Starts graph-os, or another `command`. A variable set to `undefined` is left out. */
+  /**
+   * Starts graph-os, or another `command`. A variable set to `undefined` is left out.
+   * @param {string[]} args
+   * @param {{env?: object, command?: string, cwd?: string}} [options]
+   */
   spawn(args, { env, command = binary, cwd = this.root } = {}) {
     const started = new Process(command, args, { env: { ...this.env, ...env }, cwd });
     this.onEnd(async () => {
@@ -106,12 +112,19 @@ class Sandbox {
     return started;
   }
 
-  /** Runs a subcommand to its end, and gives `{code, stdout, stderr, json}`. */
+  /**
+   * Runs a subcommand to its end, and gives `{code, stdout, stderr, json}`.
+   * @param {string[]} args
+   * @param {{input?: string, env?: object, command?: string, cwd?: string}} [options]
+   */
   run(args, { input, ...options } = {}) {
     return this.spawn(args, options).finish(input);
   }
 
-  /** Starts one more HTTP service. With `identity: false` the test's own settings say whom to trust. */
+  /**
+   * Starts one more HTTP service. With `identity: false` the test's settings say whom to trust.
+   * @param {{env?: object, args?: string[], identity?: boolean, command?: string}} [options]
+   */
   async serve({ env, args = [], identity = true, ...options } = {}) {
     const started = this.spawn(["--transport", "streamable-http", "--port", "0", ...args], {
       env: { ...(identity && this.identity()), ...env },

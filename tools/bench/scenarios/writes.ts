@@ -1,0 +1,50 @@
+import { closeSync, fdatasyncSync, openSync, writeSync } from "node:fs";
+
+import { accept } from "../../../tests/e2e/support/index.js";
+import type { Bench } from "../frame/bench.ts";
+import { echoCall } from "../frame/gateway.ts";
+import { type GraphOs, graphOs } from "../frame/graph_os.ts";
+
+export const about = "writes at 32 connections, each confirmed in a form and synced to the audit log";
+
+const storeCall = { ...echoCall, tool: "store" };
+
+/** Appends of an audit record's size a second, each synced by itself. */
+function singleSyncs(path: string, seconds: number): number {
+  const file = openSync(path, "a");
+  const end = performance.now() + seconds * 1000;
+  let count = 0;
+  for (; performance.now() < end; count++) {
+    writeSync(file, "x".repeat(500));
+    fdatasyncSync(file);
+  }
+  closeSync(file);
+  return count / seconds;
+}
+
+/** The `inputResponses` that confirm a call. */
+async function consent({ box, url }: GraphOs): Promise<object> {
+  const client = await box.raw({ transport: "http", url, era: "modern", elicit: accept });
+  const { inputRequests } = await client.call("store", { text: "which key?" });
+  return { [Object.keys(inputRequests)[0]]: accept() };
+}
+
+export async function run(bench: Bench): Promise<void> {
+  const asking = await graphOs(bench, { echo: { parallel_writes: true } });
+  const trusting = await graphOs(bench, { echo: { parallel_writes: true, preapproved: ["store"] } });
+  const answers = await consent(asking);
+  const rows = await bench.compare("Writes", {
+    confirmed: async () => bench.rate(await asking.target(storeCall, answers)),
+    preapproved: async () => bench.rate(await trusting.target(storeCall)),
+    reads: async () => bench.rate(await asking.target()),
+    "single syncs": () => ({
+      "calls/s": singleSyncs(asking.box.path("syncs"), bench.options.seconds),
+    }),
+  });
+  const rate = (name: string) => rows[name]["calls/s"];
+  bench.atLeast(
+    "confirmed writes a second, against the lesser of 10 times the syncs and half the reads",
+    rate("confirmed"),
+    Math.min(10 * rate("single syncs"), rate("reads") / 2),
+  );
+}
