@@ -31,6 +31,13 @@ bool index_view::sees_any(std::span<const posting> postings) const {
                      [&](const posting& found) { return sees(found.tool, found.level); });
 }
 
+uint32_t index_view::listed_before(uint32_t tool, uint32_t most) const {
+  uint32_t count = 0;
+  for (auto earlier = first_tool(server_of(tool)); earlier < tool && count < most; ++earlier)
+    count += sees(earlier) ? 1 : 0;
+  return count;
+}
+
 void index_view::collect(std::string_view term, std::vector<posting>& postings) const {
   auto all = index_.terms_.find(term);
   if (tool_count_ == tool_numbers())

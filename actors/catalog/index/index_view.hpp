@@ -20,6 +20,9 @@ public:
   uint32_t first_tool(uint32_t server) const { return index_.first_tool_[server]; }
   bool sees(uint32_t tool) const { return sees(tool, index_.tier_of_[tool]); }
 
+  /// How many tools its server lists before `tool`, counted up to `most`.
+  uint32_t listed_before(uint32_t tool, uint32_t most) const;
+
   bool has(std::string_view term) const { return sees_any(index_.terms_.find(term)); }
 
   /// Appends the visible postings of `term`.

@@ -16,6 +16,8 @@ constexpr float repeat_weight = 0.6F;
 constexpr float number_weight = 0.5F;
 constexpr float shape_weight = 0.8F;
 constexpr float correction_weight = 0.7F;
+constexpr float proper_noun_weight = 1.3F;
+constexpr float operation_weight = 0.5F;
 constexpr float relative_weight = 0.4F;
 
 query_term* find_term(query& parsed, std::string_view text) {
@@ -36,6 +38,10 @@ bool is_digit(char c) {
 }
 
 void add_stated(query& parsed, std::string_view token, uint8_t clause, const index_view& index) {
+  // Within a clause, a capital marks the name of a product or a place.
+  bool proper_noun = !token.empty() && token[0] >= 'A' && token[0] <= 'Z' &&
+                     !parsed.terms.empty() && (parsed.terms.back().clauses & clause) != 0;
+  auto weight = proper_noun ? proper_noun_weight : 1;
   for (const auto& word : words_of(token)) {
     auto stem = stem_of(word);
     if (auto* repeated = find_term(parsed, stem)) {
@@ -47,7 +53,8 @@ void add_stated(query& parsed, std::string_view token, uint8_t clause, const ind
     bool suspect = word.size() >= shortest_root && digits == 0 && parsed.terms.size() < max_terms &&
                    !index.has(stem);
     auto meant = suspect ? index.corrections(word) : std::vector<std::string_view>{};
-    add_if_new(parsed, {stem, digits == word.size() ? number_weight : 1, meant.empty(), clause});
+    add_if_new(parsed,
+               {stem, digits == word.size() ? number_weight : weight, meant.empty(), clause});
     for (auto correction : meant)
       add_if_new(parsed, {stem_of(correction), correction_weight, true, clause});
   }
@@ -66,10 +73,12 @@ std::string_view kind_of_value(std::string_view token) {
   return "";
 }
 
-/// Terms that start with a stated one, or that it starts with: "repo" and "repository".
+/// Other verbs for an operation, and longer and shorter forms: "repo" and "repository".
 void add_relatives(query& parsed, const index_view& index) {
   for (size_t i = 0, count = parsed.terms.size(); i < count; ++i) {
     auto term = parsed.terms[i];
+    for (const auto& verb : same_operation(term.text))
+      add_if_new(parsed, {verb, term.weight * operation_weight});
     if (term.text.size() < shortest_root || static_cast<unsigned char>(term.text[0]) >= 0x80)
       continue;
     for (auto longer : index.completions(term.text, 5))

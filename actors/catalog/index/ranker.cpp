@@ -12,14 +12,18 @@ constexpr float rarity_exponent = 1.2F;
 
 constexpr float sibling_weight = 0.5F;
 constexpr float usual_server_size = 8;
-constexpr float whole_name_bonus = 0.5F;
+constexpr float whole_name_bonus = 0.7F;
+
+/// Servers tend to list their main tools first.
+constexpr float position_exponent = -0.06F;
+constexpr uint32_t last_position = 32;
 
 /// How much of its worth a term loses with each pick that answers it, and at most.
 constexpr float answered_step = 0.1F;
 constexpr float answered_most = 0.5F;
 
 /// What each further pick from one server is multiplied by, after its first two.
-constexpr float crowding = 0.93F;
+constexpr float crowding = 0.85F;
 
 /// A clause's best tool is offered the first pick's score, times this, times its fit to the clause.
 constexpr float intent_weight = 1.6F;
@@ -154,8 +158,11 @@ private:
     for (const auto& name : query_.names)
       index_.collect(name, named);
     named_ = !named.empty();
-    // More than any bonus can make up.
-    auto lift = named_ ? 4 * top_score() : 0;
+    if (!named_)
+      return;
+    // More than siblings and bonuses can make up.
+    auto lift =
+        4 * (top_score() + *std::max_element(sibling_scores_.begin(), sibling_scores_.end()));
     for (const auto& one : named)
       if (scores_[one.tool] < lift)
         scores_[one.tool] += lift;
@@ -231,6 +238,9 @@ private:
         owner.factor += whole_name_bonus * static_cast<float>(one.name_share) / 255;
       }
     }
+    for (auto& one : candidates_)
+      one.factor *= std::pow(static_cast<float>(1 + index_.listed_before(one.tool, last_position)),
+                             position_exponent);
   }
 
   candidate take_best(const std::vector<hit>& earlier) {

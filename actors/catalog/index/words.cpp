@@ -2,6 +2,7 @@
 
 #include <libstemmer.h>
 #include <openssl/asn1.h>
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <unordered_set>
@@ -139,6 +140,26 @@ std::string stem_of(std::string_view word) {
                                      static_cast<int>(word.size()));
   return {reinterpret_cast<const char*>(stem),
           static_cast<size_t>(sb_stemmer_length(stemmer.get()))};
+}
+
+std::span<const std::string> same_operation(const std::string& stem) {
+  // What programs do to data in any subject; nouns belong to a subject, and have no place here.
+  static const auto operations = [] {
+    std::vector<std::vector<std::string>> groups;
+    for (const auto* verbs :
+         {"create add new make insert", "get fetch retrieve", "read load open", "list enumerate",
+          "search find lookup query", "update edit modify change", "write save store",
+          "delete remove erase", "run execute", "start launch", "stop kill terminate", "send post",
+          "calculate compute"}) {
+      auto& stems = groups.emplace_back(words_of(verbs));
+      std::transform(stems.begin(), stems.end(), stems.begin(), stem_of);
+    }
+    return groups;
+  }();
+  for (const auto& stems : operations)
+    if (std::find(stems.begin(), stems.end(), stem) != stems.end())
+      return stems;
+  return {};
 }
 
 std::string name_term(std::string_view name) {

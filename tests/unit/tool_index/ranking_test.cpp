@@ -77,10 +77,13 @@ TEST_CASE("a tool's exact name comes first, however it is written") {
   CHECK(office.best("send an email message with readFileTail") == "read_file_tail");
 }
 
-TEST_CASE("misspellings, short forms, other scripts and a server's description find a tool") {
+TEST_CASE(
+    "misspellings, short forms, other verbs, other scripts and a server's description find a "
+    "tool") {
   CHECK(office.best("mesage") == "send");
   CHECK(office.best("repositroy") == "clone");
   CHECK(office.best("repo") == "clone");
+  CHECK(office.best("execute") == "run");
   CHECK(office.best("北京天气") == "forecast");
   CHECK(office.best("salary") == "run");
   CHECK(office.best("to ann@example.com") == "send");
