@@ -39,11 +39,10 @@ void open_record(call& current) {
 }
 
 verdict check_context(call& current) {
-  using namespace std::chrono_literals;
-  if (current.who().expires < current.record->time - 1min)
+  if (current.who().expires < current.record->time)
     return mcp::refusal{
         refusal_code::unavailable,
-        "The identity of graph-os has lapsed and cannot be renewed. A person can find "
+        "The token that you call with has expired and was not renewed. A person can find "
         "the cause with `graph-os doctor --live`; then repeat this call."};
   if (current.owner.overloaded(current.who()))
     return mcp::refusal{

@@ -1,0 +1,7 @@
+add_executable(graph-os main.cpp)
+target_link_libraries(graph-os PRIVATE
+  service
+  client_commands
+  governance
+  login
+  )

@@ -1,0 +1,1 @@
+graph_os_library(client_commands USES service)

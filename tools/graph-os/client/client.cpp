@@ -1,0 +1,113 @@
+#include "tools/graph-os/client/client.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "actors/protocol/outcome.hpp"
+#include "config/base/files.hpp"
+#include "config/base/text.hpp"
+#include "tools/graph-os/cli/terminal.hpp"
+#include "tools/graph-os/client/gateway.hpp"
+
+namespace graph_os {
+namespace {
+
+using takes = cli::option::takes;
+
+std::string cell(const json& row, std::string_view key) {
+  const auto& value = member(row, key);
+  return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : dump(value);
+}
+
+std::string one_line(std::string_view text) {
+  return shortened(fmt::format("{}", fmt::join(split(text, " \t\r\n"), " ")), 120);
+}
+
+cli::exit_code find(const cli::arguments& typed) {
+  auto found = open_gateway(typed)->data(
+      "find_tools", {{"query", fmt::format("{}", fmt::join(typed.all("QUERY"), " "))},
+                     {"top_k", typed.number("--top", 8)}});
+  if (typed.has("--json")) {
+    cli::print_json(dump(found, 2));
+    return cli::exit_code::fine;
+  }
+  cli::table rows{{"TOOL", "TIER", "DESCRIPTION"}};
+  for (const auto& hit : member(found, "results"))
+    rows.push_back(
+        {cell(hit, "prefixed_name"), cell(hit, "tier"), one_line(cell(hit, "description"))});
+  if (rows.size() > 1)
+    cli::print_table(rows);
+  else
+    fmt::print("No tool matches.\n");
+  if (const auto& missing = member(found, "unavailable"); !missing.empty())
+    fmt::print(stderr, "Not searched: {}\n", printable(dump(missing)));
+  return cli::exit_code::fine;
+}
+
+cli::exit_code call(const cli::arguments& typed) {
+  auto arguments = typed.get("JSON", "{}");
+  if (arguments == "-")
+    arguments = cli::or_stop(read_all(STDIN_FILENO, 1 << 30));
+  auto fault = wire::check(arguments, wire::duplicate_keys::refuse);
+  if (fault || !wire::is_object(trim(arguments)))
+    throw cli::stop{
+        cli::exit_code::wrong_usage,
+        fmt::format("the arguments must be a JSON object{}", fault ? ": " + fault->message : "")};
+  auto service = open_gateway(typed);
+  auto result = service->call(typed.get("TOOL"), arguments);
+  bool failed = mcp::result{result}.is_error();
+  if (typed.has("--json")) {
+    cli::print_json(result.text());
+  } else {
+    // A pipe or a file gets the text as it is; a terminal must not act on it.
+    auto text = service->whole_text(result);
+    bool shown = ::isatty(STDOUT_FILENO) == 1;
+    fmt::print("{}{}", shown ? printable(text, "\n\t") : text,
+               shown && !text.ends_with('\n') ? "\n" : "");
+  }
+  return failed ? cli::exit_code::failed : cli::exit_code::fine;
+}
+
+cli::exit_code show_fleet(const cli::arguments& typed) {
+  auto service = open_gateway(typed);
+  // The listing waits for children that have never been seen; the status does not.
+  service->data("list_catalog", json::object());
+  auto status = service->data("multiplexer_status", json::object());
+  if (typed.has("--json")) {
+    cli::print_json(dump(status, 2));
+    return cli::exit_code::fine;
+  }
+  cli::table rows{{"SERVER", "STATE", "TOOLS", "BREAKER", "IN FLIGHT", "QUEUED", "LAST ERROR"}};
+  for (const auto& server : member(status, "servers")) {
+    rows.emplace_back();
+    for (const auto* key :
+         {"server", "state", "tool_count", "breaker", "in_flight", "queued", "last_error"})
+      rows.back().push_back(cell(server, key));
+  }
+  cli::print_table(rows);
+  return cli::exit_code::fine;
+}
+
+} // namespace
+
+std::vector<cli::command> client_commands() {
+  return {
+      {"find",
+       "Search the fleet's tools",
+       {{"QUERY", "What the tool should do", takes::many, true},
+        {"--top", "How many to show (8)"},
+        url_option,
+        cli::json_flag},
+       find},
+      {"call",
+       "Call a tool through the governed path",
+       {{"TOOL", "Its name, as find prints it", takes::one, true},
+        {"JSON", "Its arguments as a JSON object, or - to read them from standard input"},
+        url_option,
+        cli::json_flag},
+       call},
+      {"fleet", "Show how each child is doing", {url_option, cli::json_flag}, show_fleet},
+  };
+}
+
+} // namespace graph_os

@@ -1,0 +1,97 @@
+#include "tools/graph-os/service/serve.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "tools/graph-os/service/service.hpp"
+#include "tools/graph-os/service/signals.hpp"
+#include "transports/http/http.hpp"
+#include "transports/stdio/stdio.hpp"
+
+namespace graph_os {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The official client kills us 4 s after it closes our input, and Kubernetes 30 s after SIGTERM.
+constexpr duration stdio_grace = 1s;
+constexpr duration network_grace = 20s;
+
+/// Puts a descriptor's flags back, since a terminal that is left non-blocking upsets the shell.
+class restored_flags {
+public:
+  explicit restored_flags(int fd)
+      : fd_{::fcntl(fd, F_DUPFD_CLOEXEC, 3)}, flags_{::fcntl(fd, F_GETFL)} {}
+  ~restored_flags() { ::fcntl(fd_.get(), F_SETFL, flags_); }
+  descriptor copy() const { return descriptor{::fcntl(fd_.get(), F_DUPFD_CLOEXEC, 3)}; }
+
+private:
+  descriptor fd_;
+  int flags_;
+};
+
+void serve_stdio(service& running, const stop_signal& stop) {
+  restored_flags in{STDIN_FILENO}, out{STDOUT_FILENO};
+  // Whatever a library prints must not land among the protocol's messages.
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  auto client = stdio::make_duplex(running.system(), in.copy(), out.copy(),
+                                   running.settings.mcp_max_request_bytes);
+  auto transport = stdio::start_stdio(running.system(), running.settings, client, running.identity,
+                                      running.sessions->open(running.sessions->session_id()),
+                                      [stop] { stop.raise(); });
+  stop.wait();
+  wait_at_most(stdio_grace + 1s, [&](answer<void> done) {
+    transport.send(stdio::drain{stdio_grace, std::move(done)});
+  });
+}
+
+void serve_network(service& running, const stop_signal& stop) {
+  auto listener = cli::or_stop(http::start_http(running.system(), running.settings,
+                                                {.identity = running.identity,
+                                                 .sessions = running.sessions,
+                                                 .catalog = running.catalog->actor,
+                                                 .approvals = running.approvals,
+                                                 .audit_is_failing = running.audit.failing}),
+                               cli::exit_code::wrong_usage);
+  stop.wait();
+  wait_at_most(network_grace + 2s,
+               [&](answer<void> done) { listener->drain(network_grace, std::move(done)); });
+}
+
+cli::exit_code serve(const cli::arguments& typed) {
+  config::string_map flags;
+  for (const auto& [flag, setting] :
+       {std::pair{"--transport", "MCP_TRANSPORT"}, {"--host", "MCP_HOST"}, {"--port", "MCP_PORT"}})
+    if (typed.has(flag))
+      flags[setting] = typed.get(flag);
+  auto settings = cli::load_settings(flags);
+  bool local = settings.mcp_transport == config::transport::stdio;
+  std::optional<scope_set> most;
+  if (typed.has("--scope")) {
+    if (!local)
+      throw cli::stop{cli::exit_code::wrong_usage,
+                      "--scope is for stdio; over HTTP each caller's token has its scopes"};
+    most = cli::or_stop(config::parse_scopes(typed.get("--scope")), cli::exit_code::wrong_usage);
+  }
+  service running{std::move(settings), most};
+  stop_signal stop{running.system(),
+                   [fleet = running.fleet->actor] { fleet.send(reload_fleet{}); }};
+  (local ? serve_stdio : serve_network)(running, stop);
+  return cli::exit_code::fine;
+}
+
+} // namespace
+
+cli::command serve_command() {
+  return {.name = "graph-os",
+          .help =
+              "One governed MCP gateway between an agent and its tools. Without a subcommand, it "
+              "serves.",
+          .options = {{"--transport", "stdio (the default) or streamable-http"},
+                      {"--host", "The address to listen on"},
+                      {"--port", "The port to listen on; 0 picks a free one"},
+                      {"--scope", "Narrow the local client to these scopes, such as read,file"}},
+          .run = serve};
+}
+
+} // namespace graph_os

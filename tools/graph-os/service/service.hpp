@@ -1,0 +1,47 @@
+#pragma once
+
+#include "actors/audit/audit.hpp"
+#include "actors/catalog/catalog.hpp"
+#include "actors/fleet/fleet.hpp"
+#include "actors/session/sessions.hpp"
+#include "config/identity/process_identity.hpp"
+
+namespace graph_os {
+
+/// Every actor of one process, wired together. Transports and terminal commands are put in front.
+class service {
+public:
+  /// Throws `cli::stop` when the configuration is wrong. `most` is --scope.
+  explicit service(config::settings values, std::optional<scope_set> most = {});
+
+  /// Stops the children and syncs the audit log. End the sessions first.
+  ~service();
+
+  service(const service&) = delete;
+
+  const config::settings settings;
+  config::secrets_ptr secrets;
+  std::shared_ptr<config::process_identity> identity;
+  storage::engine_ptr engine;
+
+  /// It lasts until the process exits, which therefore never waits for a slow provider or query.
+  runtime& system() const { return *system_; }
+
+  audit_log audit;
+  approvals_actor approvals;
+  results_actor results;
+  std::optional<running_fleet> fleet;
+  std::optional<catalog_service> catalog;
+  std::shared_ptr<session_source> sessions;
+  published<std::string> console_url{std::make_shared<const std::string>()};
+
+private:
+  builtin_list builtins();
+
+  runtime* system_ = nullptr;
+};
+
+/// Like `wait_for`, but gives up after `patience`.
+void wait_at_most(duration patience, const std::function<void(answer<void>)>& ask);
+
+} // namespace graph_os

@@ -1,0 +1,1 @@
+graph_os_library(stdio_transport USES interfaces identity)
