@@ -1,1 +1,1 @@
-graph_os_library(audit USES interfaces secrets)
+graph_os_library(audit USES audit_journal)

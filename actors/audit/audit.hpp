@@ -2,6 +2,7 @@
 
 #include "actors/interfaces/audit.hpp"
 #include "actors/interfaces/builtin.hpp"
+#include "actors/runtime/runtime.hpp"
 #include "config/secrets/secrets.hpp"
 
 namespace graph_os {

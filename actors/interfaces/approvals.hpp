@@ -43,6 +43,7 @@ struct take_consent {
 };
 
 /// Gives the id under which a person can approve this call. A repeated call gets the same id.
+/// Fails when too many calls wait already.
 struct request_approval {
   proposal_ptr call;
   answer<std::string> id;
@@ -72,16 +73,24 @@ struct pending_approval {
   std::string server;
   std::string own_name;
 
-  /// JSON text.
+  /// JSON text, with resolved secrets masked. A listing leaves large ones empty: ask by id.
   std::string arguments;
+  size_t arguments_bytes = 0;
   timestamp requested;
   timestamp expires;
+
+  /// Whether `remember` or a preapproval may cover it.
+  bool waivable = true;
 };
 
-/// The pending calls of `reviewer` or, with scope `admin` or the local identity, of everyone.
+/// The pending calls that `reviewer` may decide, newest first: with scope `approve` its own; with
+/// `admin` too, or as the local identity, everyone's.
 struct list_approvals {
   caller_ptr reviewer;
   answer<std::vector<pending_approval>> reply;
+
+  /// When set, only this one.
+  std::string id;
 };
 
 /// Approves or denies, and audits that. Answers false when `reviewer` has no such pending call.

@@ -9,6 +9,9 @@ namespace graph_os::wire {
 /// Just past the string that starts at `opening_quote`, or `end`.
 const char* string_end(const char* opening_quote, const char* end);
 
+/// Just past the value that starts at `at`, or `end`.
+const char* value_end(const char* at, const char* end);
+
 bool has_valid_escapes(std::string_view string_token);
 
 bool is_number(std::string_view token);

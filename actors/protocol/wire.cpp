@@ -19,26 +19,6 @@ const char* skip_filler(const char* at, const char* end) {
   return at;
 }
 
-const char* value_end(const char* at, const char* end) {
-  if (*at == '"')
-    return string_end(at, end);
-  if (*at != '{' && *at != '[')
-    return std::find_if(at + 1, end,
-                        [](char c) { return is_blank(c) || c == ',' || c == '}' || c == ']'; });
-  for (size_t depth = 0; at < end;) {
-    if (*at == '"') {
-      at = string_end(at, end);
-      continue;
-    }
-    auto c = *at++;
-    if (c == '{' || c == '[')
-      ++depth;
-    else if ((c == '}' || c == ']') && --depth == 0)
-      break;
-  }
-  return at;
-}
-
 /// Steps through the keys and values directly within an object or array.
 class cursor {
 public:
@@ -80,6 +60,26 @@ void append_canonical(std::string& out, std::string_view value) {
 }
 
 } // namespace
+
+const char* value_end(const char* at, const char* end) {
+  if (*at == '"')
+    return string_end(at, end);
+  if (*at != '{' && *at != '[')
+    return std::find_if(at + 1, end,
+                        [](char c) { return is_blank(c) || c == ',' || c == '}' || c == ']'; });
+  for (size_t depth = 0; at < end;) {
+    if (*at == '"') {
+      at = string_end(at, end);
+      continue;
+    }
+    auto c = *at++;
+    if (c == '{' || c == '[')
+      ++depth;
+    else if ((c == '}' || c == ']') && --depth == 0)
+      break;
+  }
+  return at;
+}
 
 payload::payload(std::string text)
     : buffer_{std::make_shared<const std::string>(std::move(text))}, text_{*buffer_} {}

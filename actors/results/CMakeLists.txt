@@ -1,1 +1,1 @@
-graph_os_library(results USES interfaces storage settings)
+graph_os_library(results USES paging interfaces settings)

@@ -1,0 +1,1 @@
+graph_os_library(audit_journal USES interfaces secrets)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "config/secrets/secrets.hpp"
+
+struct evp_mac_ctx_st;
+
+/// The audit log: one JSON object a line, each tied to the one before it by a hash.
+namespace graph_os::audit {
+
+/// The `v` of every record.
+inline constexpr int format_version = 1;
+
+/// Every line starts with this and its time, and ends with `hash_lead`, the hash and `"}`.
+inline constexpr std::string_view time_lead = R"({"time":")";
+inline constexpr size_t time_size = 24;
+inline constexpr std::string_view seq_lead = R"(,"seq":)";
+inline constexpr std::string_view hash_lead = R"(,"hash":")";
+inline constexpr size_t hash_size = 64;
+
+/// The time of a line, in RFC 3339, so that times compare as text. Empty if it is no record.
+std::string_view time_of(std::string_view line);
+
+/// Makes the links of a chain: SHA-256 or, with a key, HMAC-SHA-256.
+class linker {
+public:
+  /// An empty key gives the plain form.
+  explicit linker(std::string_view key);
+
+  /// The hash, in hex, of the record whose text up to `hash_lead` is `body`.
+  std::string link(std::string_view previous_hash, std::string_view body);
+
+  /// Tells keys apart without revealing them. Empty for the plain form.
+  const std::string& key_id() const { return key_id_; }
+
+private:
+  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> mac_;
+  std::string key_id_;
+};
+
+/// Resolves a reference to a chain key; an empty reference gives an empty key. Blocks.
+expected<std::string> resolve_key(std::string_view reference, const config::secrets& secrets);
+
+} // namespace graph_os::audit

@@ -1,0 +1,1 @@
+graph_os_library(paging USES protocol storage)
