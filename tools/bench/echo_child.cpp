@@ -1,5 +1,6 @@
 // The benchmark's child: an MCP server on stdio that costs as little as it can, so that what is
 // measured is the gateway in front of it. It speaks the older era, which every peer understands.
+// Given a port, it serves streamable HTTP there instead.
 
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 
 #include "actors/protocol/lines.hpp"
 #include "actors/protocol/message.hpp"
+#include "tools/bench/echo_http.hpp"
 
 namespace {
 
@@ -83,17 +85,24 @@ std::string respond(const wire::object& request) {
   return rpc::response(id, rpc::make_failure(rpc::method_not_found, "Method not found"));
 }
 
+/// Empty for a message that is no request.
+std::string answer(std::string_view text) {
+  const wire::object message{text};
+  return message["id"].empty() || message["method"].empty() ? "" : respond(message);
+}
+
 } // namespace
 
-int main() {
+int main(int count, char** words) {
+  if (count == 2)
+    return bench::serve_http(static_cast<uint16_t>(std::stoi(words[1])), answer);
   line_reader lines{std::numeric_limits<size_t>::max() / 2};
   std::string out;
   std::array<char, 1 << 16> buffer{};
   for (ssize_t size = 0; (size = read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;) {
     lines.feed({buffer.data(), static_cast<size_t>(size)}, [&](line_reader::line line) {
-      const wire::object message{line.text};
-      if (!message["id"].empty() && !message["method"].empty())
-        out.append(respond(message)).append("\n");
+      if (auto response = answer(line.text); !response.empty())
+        out.append(response).append("\n");
     });
     if (std::fwrite(out.data(), 1, out.size(), stdout) != out.size() || std::fflush(stdout) != 0)
       return 1;
