@@ -34,19 +34,13 @@ expected<std::string> fill(const placeholder& part, const secrets& source,
 
 expected<std::string> expand(std::string_view key, std::string_view value, const secrets& source,
                              std::vector<std::string>& secret_values) {
-  std::string expanded;
-  const auto* copied = value.begin();
-  for (const auto& part : find_placeholders(value)) {
-    auto filled = fill(part, source, secret_values);
-    if (!filled)
-      return filled;
-    expanded.append(copied, part.text.begin()).append(*filled);
-    copied = part.text.end();
-  }
-  expanded.append(copied, value.end());
-  if (expanded.find('\0') != std::string::npos)
+  auto expanded = fill_placeholders(
+      value, [&](const placeholder& part) { return fill(part, source, secret_values); });
+  if (!expanded)
+    return expanded;
+  if (expanded->find('\0') != std::string::npos)
     return fail("a secret holds a NUL character, which cannot be passed to a child");
-  for (auto credential : find_credentials(key, expanded))
+  for (auto credential : find_credentials(key, *expanded))
     secret_values.emplace_back(credential);
   return expanded;
 }

@@ -49,4 +49,18 @@ std::vector<placeholder> find_placeholders(std::string_view value) {
   return all;
 }
 
+expected<std::string> fill_placeholders(
+    std::string_view value, const std::function<expected<std::string>(const placeholder&)>& fill) {
+  std::string result;
+  const auto* copied = value.begin();
+  for (const auto& part : find_placeholders(value)) {
+    auto filled = fill(part);
+    if (!filled)
+      return filled;
+    result.append(copied, part.text.begin()).append(*filled);
+    copied = part.text.end();
+  }
+  return result.append(copied, value.end());
+}
+
 } // namespace graph_os::config

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
+
+#include "config/base/error.hpp"
 
 namespace graph_os::config {
 
@@ -19,5 +22,9 @@ struct placeholder {
 /// A value that is one reference, or else each `${NAME}`, `${env:NAME}`, `${NAME:-default}` and
 /// `${reference}` in it. `$${` stands for `${`.
 std::vector<placeholder> find_placeholders(std::string_view value);
+
+/// `value` with each placeholder replaced by what `fill` gives for it.
+expected<std::string> fill_placeholders(
+    std::string_view value, const std::function<expected<std::string>(const placeholder&)>& fill);
 
 } // namespace graph_os::config

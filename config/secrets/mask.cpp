@@ -89,9 +89,19 @@ struct json_cursor {
   bool in_string = false;
   size_t quotes = 0;
 
+  /// The two escapes of a surrogate pair are one step.
+  size_t step() const {
+    if (!in_string || text[at] != '\\')
+      return 1;
+    auto next = lower(text.substr(at, 12));
+    bool pair = next.size() == 12 && next.starts_with("\\ud") && next[3] >= '8' && next[3] <= 'b' &&
+                next.compare(6, 3, "\\ud") == 0;
+    return pair ? 12 : unit_size(text.substr(at));
+  }
+
   /// Returns false when `offset` is in the middle of an escape.
   bool move_to(size_t offset) {
-    for (; at < offset; at += in_string ? unit_size(text.substr(at)) : 1) {
+    for (; at < offset; at += step()) {
       if (text[at] == '"') {
         in_string = !in_string;
         ++quotes;

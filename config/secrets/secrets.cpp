@@ -22,14 +22,6 @@ std::string shown_reference(std::string_view reference) {
   return reference.starts_with("file://") ? "file://…" : printable(shortened(reference, 160));
 }
 
-/// Editors and `echo` add these, and no one means them to be part of the secret.
-std::string without_bom_and_newline(std::string text) {
-  if (text.starts_with("\xEF\xBB\xBF"))
-    text.erase(0, 3);
-  text.erase(text.find_last_not_of("\r\n") + 1);
-  return text;
-}
-
 expected<std::string> vault_field(const fetch_response& response, std::string_view field) {
   if (response.status == 404)
     return fail("is not in Vault; its first segment is the mount of a KV version 2 engine");
@@ -46,6 +38,19 @@ expected<std::string> vault_field(const fetch_response& response, std::string_vi
 }
 
 } // namespace
+
+std::filesystem::path referenced_file(std::string_view reference, const settings& values) {
+  if (!reference.starts_with("file://"))
+    return {};
+  return absolute_path(reference.substr(7), values.config_folder, values.environment);
+}
+
+std::string without_bom_and_newline(std::string text) {
+  if (text.starts_with("\xEF\xBB\xBF"))
+    text.erase(0, 3);
+  text.erase(text.find_last_not_of("\r\n") + 1);
+  return text;
+}
 
 secrets::secrets(const settings& values, std::shared_ptr<const http_fetcher> fetcher)
     : environment_{values.environment},

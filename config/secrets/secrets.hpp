@@ -39,4 +39,10 @@ private:
 
 using secrets_ptr = std::shared_ptr<const secrets>;
 
+/// The file behind a `file://` reference; empty for any other kind.
+std::filesystem::path referenced_file(std::string_view reference, const settings& values);
+
+/// Editors and `echo` add these, and no one means them to be part of a secret.
+std::string without_bom_and_newline(std::string text);
+
 } // namespace graph_os::config

@@ -14,15 +14,8 @@ constexpr std::string_view secret_suffix = ".secret";
 constexpr size_t largest_secret = 1 << 20;
 
 expected<fs::path> secret_file(const fs::path& folder, std::string_view name) {
-  auto allowed = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-';
-  };
-  if (name.empty() || name.size() > 128 || name.starts_with('.') ||
-      !std::ranges::all_of(name, allowed))
-    return fail(
-        "a secret's name is 1 to 128 letters, digits, dots, dashes and underscores, and "
-        "starts with no dot");
-  return folder / fmt::format("{}{}", name, secret_suffix);
+  return check_secret_name(name).map(
+      [&] { return folder / fmt::format("{}{}", name, secret_suffix); });
 }
 
 tl::unexpected<error> store_failure(std::string_view cause) {
@@ -51,6 +44,18 @@ expected<void> write_secret(const fs::path& file, std::string_view value) {
 }
 
 } // namespace
+
+expected<void> check_secret_name(std::string_view name) {
+  auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-';
+  };
+  if (name.empty() || name.size() > 128 || name.starts_with('.') ||
+      !std::ranges::all_of(name, allowed))
+    return fail(
+        "a secret's name is 1 to 128 letters, digits, dots, dashes and underscores, and "
+        "starts with no dot");
+  return {};
+}
 
 expected<std::optional<std::string>> secret_store::get(std::string_view name) const {
   auto file = secret_file(folder_, name);

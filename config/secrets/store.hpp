@@ -10,8 +10,11 @@
 
 namespace graph_os::config {
 
+/// A name is 1 to 128 of `A-Za-z0-9._-`, and starts with no dot.
+expected<void> check_secret_name(std::string_view name);
+
 /// What `secret://name` reads: a folder that only its owner can open, shared between processes.
-/// Every call blocks on the disk. Names are 1 to 128 of `A-Za-z0-9._-`.
+/// Every call blocks on the disk.
 class secret_store {
 public:
   explicit secret_store(std::filesystem::path folder) : folder_{std::move(folder)} {}

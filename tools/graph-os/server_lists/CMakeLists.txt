@@ -1,0 +1,2 @@
+pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET tomlplusplus)
+graph_os_library(server_lists USES catalog_file PkgConfig::tomlplusplus)
