@@ -190,8 +190,7 @@ catalog_service start_catalog(runtime& system, const config::settings& settings,
                      : std::make_shared<embedder>(system, settings, std::move(secrets), engine);
   published<catalog_snapshot> snapshots{std::make_shared<const snapshot>(
       fleet.get(), std::make_shared<const stock>(std::vector{own}), std::move(vectors))};
-  auto record = [&system, audit](audit_record change) {
-    change.time = system.wall_time();
+  auto record = [audit](audit_record change) {
     audit.send(append_record{std::make_shared<const audit_record>(std::move(change))});
   };
   auto maker = std::make_shared<stocker>(std::move(policy), std::move(engine), record,

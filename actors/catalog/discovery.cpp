@@ -34,14 +34,17 @@ std::string one_line(std::string_view text, size_t bytes) {
   return line;
 }
 
+bool is_mounted(const builtin_call& call, const tool_record& tool) {
+  return tool.always_listed || (call.mounted != nullptr && call.mounted->contains(tool.name));
+}
+
 void describe_tool(wire::writer& out, const builtin_call& call, const tool_record& tool,
                    const wire::object& listed, size_t description_bytes) {
   out.text("tool", shortened(tool.own_name, 256))
       .text("prefixed_name", tool.name)
       .text("description", one_line(wire::to_string(listed["description"]), description_bytes))
       .text("tier", to_string(tool.tier))
-      .flag("mounted",
-            tool.always_listed || (call.mounted != nullptr && call.mounted->contains(tool.name)));
+      .flag("mounted", is_mounted(call, tool));
 }
 
 std::string unavailable_servers(const builtin_call& call, size_t budget) {

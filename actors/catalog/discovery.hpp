@@ -27,6 +27,9 @@ inline const snapshot& catalog_of(const builtin_call& call) {
 /// The entry's name, or "graph-os" for a built-in.
 std::string_view server_name(const tool_record& tool);
 
+/// Whether the tool is in this caller's `tools/list`.
+bool is_mounted(const builtin_call& call, const tool_record& tool);
+
 /// Adds `tool`, `prefixed_name`, `description` (cut to `description_bytes`), `tier` and `mounted`.
 void describe_tool(wire::writer& out, const builtin_call& call, const tool_record& tool,
                    const wire::object& listed, size_t description_bytes);

@@ -48,7 +48,7 @@ mcp::result answer_search(const builtin_call& call, reply_limits limits,
 
   std::vector<std::string> hits;
   std::vector<std::string_view> schemas;
-  auto used = 80 + echoed.size() + unavailable.size() + note.size() + how_to_get_schema.size();
+  auto used = 100 + echoed.size() + unavailable.size() + note.size() + how_to_get_schema.size();
   for (auto [tool, score] : found.hits) {
     wire::object listed{tool->listed};
     wire::writer out{2 * hit_description_bytes};
@@ -77,6 +77,7 @@ mcp::result answer_search(const builtin_call& call, reply_limits limits,
   return mcp::structured_result(wire::writer{used}
                                     .raw("query", echoed)
                                     .number("count", std::ssize(hits))
+                                    .flag("good_match", found.convincing)
                                     .raw("results", wire::array_of(hits))
                                     .raw("unavailable", unavailable)
                                     .finish(),

@@ -52,9 +52,12 @@ public:
     auto unavailable = unavailable_servers(call_, budget_ / 8);
     used_ = unavailable.size() + page_margin;
     size_t total_tools = 0;
+    size_t unlisted_bytes = 0;
     for (const auto* server : servers) {
       auto tools = catalog_.tools_of(*call_.caller, *server);
       total_tools += tools.size();
+      for (const auto* tool : tools)
+        unlisted_bytes += is_mounted(call_, *tool) ? 0 : tool->listed.size();
       if (!next_ && server->entry->name >= start.server)
         add(*server, tools, server->entry->name == start.server ? start.tool : 0);
     }
@@ -62,6 +65,7 @@ public:
         wire::writer{used_}
             .number("total_servers", std::ssize(servers))
             .number("total_tools", static_cast<int64_t>(total_tools))
+            .number("bytes_spared", static_cast<int64_t>(unlisted_bytes))
             .raw("servers", wire::array_of(entries_))
             .raw("unavailable", unavailable)
             .raw("next_cursor", next_ ? wire::quote(next_->to_cursor()) : "null")

@@ -104,8 +104,7 @@ private:
             .tool = exposed_name(entry_, draft.tool.own_name),
             .server = entry_.name,
             .tier = tier_of(entry_, draft.tool.own_name, verdict.read_only),
-            .detail = fmt::format("{} -> {}", verdict.earlier.empty() ? "none" : verdict.earlier,
-                                  draft.tool.fingerprint)};
+            .detail = describe_change(verdict.earlier, draft.tool.fingerprint)};
   }
 
   void place(draft_tool draft, const pin_verdict& verdict, int64_t acceptances) {

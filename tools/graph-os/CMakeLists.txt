@@ -4,4 +4,5 @@ target_link_libraries(graph-os PRIVATE
   client_commands
   governance
   login
+  pins_commands
   )

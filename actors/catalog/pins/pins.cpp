@@ -114,6 +114,10 @@ private:
 
 } // namespace
 
+std::string describe_change(std::string_view before, std::string_view after) {
+  return fmt::format("{} -> {}", before.empty() ? "none" : before, after);
+}
+
 template <class F>
 auto pin_store::with_database(F work) {
   std::lock_guard lock{mutex_};

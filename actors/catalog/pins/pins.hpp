@@ -62,6 +62,9 @@ struct pin {
   bool pending() const { return tier_held || fingerprint != seen_fingerprint; }
 };
 
+/// A change of fingerprint, for the audit log.
+std::string describe_change(std::string_view before, std::string_view after);
+
 /// The definition that each tool had when it was first seen or last accepted. Every call blocks;
 /// any thread may call.
 class pin_store {

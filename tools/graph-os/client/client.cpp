@@ -23,24 +23,46 @@ std::string one_line(std::string_view text) {
   return shortened(fmt::format("{}", fmt::join(split(text, " \t\r\n"), " ")), 120);
 }
 
+/// The names of a hit's required arguments.
+std::string required_of(const json& hit) {
+  std::vector<std::string> names;
+  for (const auto& name : member(member(hit, "inputSchema"), "required"))
+    names.push_back(name.is_string() ? name.get<std::string>() : dump(name));
+  return hit.contains("inputSchema") ? shortened(fmt::format("{}", fmt::join(names, ", ")), 30)
+                                     : "?";
+}
+
+std::string server_names(gateway& service) {
+  auto catalog = service.data("list_catalog", json::object());
+  std::vector<std::string> names;
+  for (const auto& server : member(catalog, "servers"))
+    names.push_back(printable(cell(server, "server")));
+  if (member(catalog, "next_cursor").is_string())
+    names.emplace_back("…");
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+}
+
 cli::exit_code find(const cli::arguments& typed) {
-  auto found = open_gateway(typed)->data(
-      "find_tools", {{"query", fmt::format("{}", fmt::join(typed.all("QUERY"), " "))},
-                     {"top_k", typed.number("--top", 8)}});
+  auto service = open_gateway(typed);
+  auto found =
+      service->data("find_tools", {{"query", fmt::format("{}", fmt::join(typed.all("QUERY"), " "))},
+                                   {"top_k", typed.number("--top", 8)}});
   if (typed.has("--json")) {
     cli::print_json(dump(found, 2));
     return cli::exit_code::fine;
   }
-  cli::table rows{{"TOOL", "TIER", "DESCRIPTION"}};
+  cli::table rows{{"TOOL", "TIER", "NEEDS", "DESCRIPTION"}};
   for (const auto& hit : member(found, "results"))
-    rows.push_back(
-        {cell(hit, "prefixed_name"), cell(hit, "tier"), one_line(cell(hit, "description"))});
+    rows.push_back({cell(hit, "prefixed_name"), cell(hit, "tier"), required_of(hit),
+                    one_line(cell(hit, "description"))});
   if (rows.size() > 1)
     cli::print_table(rows);
-  else
-    fmt::print("No tool matches.\n");
-  if (const auto& missing = member(found, "unavailable"); !missing.empty())
-    fmt::print(stderr, "Not searched: {}\n", printable(dump(missing)));
+  if (member(found, "good_match") != true)
+    fmt::print("No tool matches{}. Servers: {}\n", rows.size() > 1 ? " well" : "",
+               server_names(*service));
+  for (const auto& missing : member(found, "unavailable").items())
+    fmt::print(stderr, "{} is unavailable: {}\n", printable(missing.key()),
+               printable(string_member(member(found, "unavailable"), missing.key())));
   return cli::exit_code::fine;
 }
 
@@ -71,8 +93,9 @@ cli::exit_code call(const cli::arguments& typed) {
 cli::exit_code show_fleet(const cli::arguments& typed) {
   auto service = open_gateway(typed);
   // The listing waits for children that have never been seen; the status does not.
-  service->data("list_catalog", json::object());
+  auto catalog = service->data("list_catalog", json::object());
   auto status = service->data("multiplexer_status", json::object());
+  status["bytes_spared"] = member(catalog, "bytes_spared");
   if (typed.has("--json")) {
     cli::print_json(dump(status, 2));
     return cli::exit_code::fine;
@@ -85,6 +108,8 @@ cli::exit_code show_fleet(const cli::arguments& typed) {
       rows.back().push_back(cell(server, key));
   }
   cli::print_table(rows);
+  fmt::print("\n{} tools; a client is spared {} bytes of their definitions.\n",
+             printable(cell(catalog, "total_tools")), printable(cell(catalog, "bytes_spared")));
   return cli::exit_code::fine;
 }
 

@@ -1,0 +1,148 @@
+#include "tools/graph-os/pins/pins.hpp"
+
+#include "actors/audit/audit.hpp"
+#include "actors/catalog/pins/difference.hpp"
+#include "actors/catalog/pins/pins.hpp"
+#include "actors/runtime/runtime.hpp"
+#include "config/base/text.hpp"
+#include "config/identity/process_identity.hpp"
+#include "tools/graph-os/cli/terminal.hpp"
+#include "transports/fetch/fetch.hpp"
+
+namespace graph_os {
+namespace {
+
+std::string_view state_of(const pin& one) {
+  if (!one.pending())
+    return "pinned";
+  return one.fingerprint.empty() ? "new" : "changed";
+}
+
+/// The pins that SERVER and TOOL select.
+std::vector<pin> selected(pin_store& store, const cli::arguments& typed) {
+  auto pins = cli::or_stop(store.list());
+  std::erase_if(pins, [&](const pin& one) {
+    return one.server != typed.get("SERVER", one.server) || one.tool != typed.get("TOOL", one.tool);
+  });
+  if (pins.empty() && typed.has("SERVER"))
+    throw cli::stop{cli::exit_code::failed,
+                    "no such server or tool is pinned; `graph-os pins list` shows those that are"};
+  return pins;
+}
+
+std::vector<pin> pending(pin_store& store, const cli::arguments& typed) {
+  auto pins = selected(store, typed);
+  std::erase_if(pins, [](const pin& one) { return !one.pending(); });
+  return pins;
+}
+
+void print_as_json(const std::vector<pin>& pins) {
+  std::vector<std::string> objects;
+  for (const auto& one : pins) {
+    std::vector<std::string> changes;
+    for (const auto& [path, before, after] : differences(one.definition, one.seen_definition))
+      changes.push_back(
+          wire::writer{}.text("path", path).raw("before", before).raw("after", after).finish());
+    objects.push_back(wire::writer{}
+                          .text("server", one.server)
+                          .text("tool", one.tool)
+                          .text("state", state_of(one))
+                          .text("fingerprint", one.fingerprint)
+                          .text("seen_fingerprint", one.seen_fingerprint)
+                          .flag("tier_held", one.tier_held)
+                          .raw("changes", wire::array_of(changes))
+                          .finish());
+  }
+  cli::print_json(wire::array_of(objects));
+}
+
+void print_difference(const pin& one) {
+  fmt::print("{} {}: {}{}\n", printable(one.server), printable(one.tool), state_of(one),
+             one.tier_held ? "; it now calls itself read-only, which is not believed" : "");
+  for (const auto& [path, before, after] : differences(one.definition, one.seen_definition)) {
+    fmt::print("  {}\n", printable(path));
+    if (!before.empty())
+      fmt::print("    - {}\n", printable(before));
+    if (!after.empty())
+      fmt::print("    + {}\n", printable(after));
+  }
+}
+
+cli::exit_code list_pins(const cli::arguments& typed) {
+  pin_store store{storage::sqlite_engine(cli::load_settings().state_folder)};
+  auto pins = selected(store, typed);
+  cli::table rows{{"SERVER", "TOOL", "STATE", "FINGERPRINT"}};
+  for (const auto& one : pins)
+    rows.push_back(
+        {one.server, one.tool, std::string{state_of(one)}, one.fingerprint.substr(0, 16)});
+  if (typed.has("--json"))
+    print_as_json(pins);
+  else
+    cli::print_table(rows);
+  return cli::exit_code::fine;
+}
+
+cli::exit_code show_differences(const cli::arguments& typed) {
+  pin_store store{storage::sqlite_engine(cli::load_settings().state_folder)};
+  auto pins = pending(store, typed);
+  if (typed.has("--json"))
+    print_as_json(pins);
+  else if (pins.empty())
+    fmt::print("No tool differs from its pin.\n");
+  else
+    std::for_each(pins.begin(), pins.end(), print_difference);
+  return cli::exit_code::fine;
+}
+
+cli::exit_code accept_changes(const cli::arguments& typed) {
+  auto settings = cli::load_settings();
+  auto secrets = std::make_shared<const config::secrets>(settings, make_fetcher());
+  auto now = std::chrono::system_clock::now();
+  auto identity =
+      cli::or_stop(config::start_identity(settings, secrets, now), cli::exit_code::wrong_usage);
+  auto who = cli::or_stop(identity->current(now));
+  runtime system{1};
+  auto audit = cli::or_stop(start_audit(system, settings, *secrets), cli::exit_code::wrong_usage);
+  auto record = [&](std::string_view event, const pin& one) {
+    auto line = std::make_shared<const audit_record>(
+        audit_record{.event = event,
+                     .caller = who,
+                     .channel = "cli",
+                     .tool = one.tool,
+                     .server = one.server,
+                     .detail = describe_change(one.fingerprint, one.seen_fingerprint)});
+    cli::or_stop(wait_for<void>([&](answer<void> done) {
+      audit.actor.send(append_record{line, true, std::move(done)});
+    }));
+  };
+
+  pin_store store{storage::sqlite_engine(settings.state_folder)};
+  auto pins = pending(store, typed);
+  for (const auto& one : pins) {
+    print_difference(one);
+    // The record comes first, so that no acceptance is without one.
+    record("pin_accepted", one);
+    auto accepted = store.accept(one);
+    if (!accepted)
+      record("pin_acceptance_failed", one);
+    cli::or_stop(accepted);
+  }
+  fmt::print("Accepted {} {}.\n", pins.size(), pins.size() == 1 ? "change" : "changes");
+  return cli::exit_code::fine;
+}
+
+} // namespace
+
+std::vector<cli::command> pins_commands() {
+  cli::option server{"SERVER", "Only this entry of the fleet catalog"};
+  cli::option tool{"TOOL", "Only this tool, by its server's own name for it"};
+  return {{.name = "pins",
+           .help = "Review tools whose definitions have changed",
+           .subcommands = {
+               {"list", "List the pinned tools", {server, tool, cli::json_flag}, list_pins},
+               {"diff", "Show what has changed", {server, tool, cli::json_flag}, show_differences},
+               {"accept", "Accept the changes", {server, tool}, accept_changes},
+           }}};
+}
+
+} // namespace graph_os
