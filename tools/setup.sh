@@ -86,12 +86,15 @@ need_npm_packages() {
   )
 }
 
+# How many compilers to run at once: one a core, as far as there are 2 GB for each.
+build_jobs() {
+  awk -v cores="$(nproc)" '/^MemTotal/ {
+    jobs = int($2 / 1900000)
+    print (jobs < 1 ? 1 : jobs < cores ? jobs : cores) }' /proc/meminfo
+}
+
 # build PRESET [TARGET...]
 build() {
-  local preset=$1 by_memory
-  shift
-  [[ -f build/$preset/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING
-  # One compiler takes up to 2 GB.
-  by_memory=$(awk '/^MemTotal/ { print int($2 / 2000000) + ($2 < 2000000) }' /proc/meminfo)
-  ninja -C "build/$preset" -j "$((by_memory < $(nproc) ? by_memory : $(nproc)))" "$@"
+  [[ -f build/$1/build.ninja ]] || cmake --preset "$1" --log-level=WARNING
+  ninja -C "build/$1" -j "$(build_jobs)" "${@:2}"
 }

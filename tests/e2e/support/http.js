@@ -38,7 +38,7 @@ export async function httpRequest(url, { method, headers = {}, token, body, sign
 }
 
 /** Yields `{event, data}` for each event, and `{comment}` for each keep-alive. */
-async function* serverSentEvents(input) {
+export async function* serverSentEvents(input) {
   let event = "message";
   let data = [];
   for await (const line of createInterface({ input, crlfDelay: Infinity })) {

@@ -2,8 +2,9 @@
 export { fixture, npmBinary, realServers } from "./children.js";
 export { Events, eventually } from "./events.js";
 export { httpRequest, listen } from "./http.js";
-export { binary, isAlive, Process } from "./process.js";
+export { binary, isAlive, Process, root } from "./process.js";
 export { accept, decline, readAllPages, refusalOf, sampled, textOf } from "./results.js";
 export { eras, MODERN, LEGACY, pairings } from "./revisions.js";
 export { sandbox } from "./sandbox.js";
+export { tokenProxy } from "./token_proxy.js";
 export { Issuer } from "./tokens.js";
