@@ -35,6 +35,9 @@ public:
   virtual void drain(duration grace, answer<void> drained) = 0;
 };
 
+/// The URL of the listener itself, with no slash at its end.
+std::string listener_url(const config::settings& settings, uint16_t port);
+
 /// Listens on MCP_HOST and MCP_PORT, and logs where. An error names the setting.
 expected<std::unique_ptr<service>> start_http(runtime& system, const config::settings& settings,
                                               service_parts parts);

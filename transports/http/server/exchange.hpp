@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strings.h>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,6 +16,11 @@ namespace graph_os::http {
 enum class body_fault : uint8_t { none, too_large, no_room };
 
 inline constexpr std::string_view json_type = "application/json";
+
+/// Compares as HTTP does its names, whatever the case of their letters.
+inline bool same_name(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+}
 
 /// One request and the way to answer it. Dropped unanswered, it answers 500 or ends its stream.
 ///
@@ -59,8 +65,10 @@ public:
   virtual void send_event(std::string data, std::string_view name = "message") = 0;
 
   /// From now on, sends a comment after each silence, which also makes the response a stream.
-  /// Calls `lost` if the response ends in any way but `respond`.
-  virtual void keep_alive(callback<> lost) = 0;
+  virtual void keep_alive() = 0;
+
+  /// Calls `lost` if the response ends in any way but `respond`, as when the client leaves.
+  virtual void on_lost(callback<> lost) = 0;
 
   /// Makes this a stream that has no end of its own: it ends at `time`, or when the server drains.
   virtual void stand_until(instant time) = 0;

@@ -1,0 +1,1 @@
+graph_os_library(http USES http_routing interfaces)

@@ -1,0 +1,105 @@
+#include "transports/http/http.hpp"
+
+#include "transports/http/approvals_api.hpp"
+#include "transports/http/compat.hpp"
+#include "transports/http/official.hpp"
+#include "transports/http/public_routes.hpp"
+#include "transports/http/routing/router.hpp"
+
+namespace graph_os::http {
+namespace {
+
+/// For the last errors and events to reach their clients.
+constexpr duration farewell = std::chrono::milliseconds{500};
+
+class running_service final : public service {
+public:
+  running_service(std::shared_ptr<server> listener, transport_actor transport,
+                  std::shared_ptr<std::atomic<bool>> draining)
+      : server_{std::move(listener)},
+        transport_{std::move(transport)},
+        draining_{std::move(draining)} {}
+
+  uint16_t port() const override { return server_->port(); }
+
+  void drain(duration grace, answer<void> drained) override {
+    *draining_ = true;
+    answer<void> ended = [weak = std::weak_ptr{server_},
+                          drained = std::move(drained)](const expected<void>&) mutable {
+      if (auto listener = weak.lock()) {
+        listener->end_standing_streams();
+        listener->drain(farewell, std::move(drained));
+      }
+    };
+    server_->drain(
+        grace, [transport = transport_, ended = std::move(ended)](const expected<void>&) mutable {
+          transport.send(end_sessions{std::move(ended)});
+        });
+  }
+
+private:
+  std::shared_ptr<server> server_;
+  transport_actor transport_;
+  std::shared_ptr<std::atomic<bool>> draining_;
+};
+
+expected<server_options> listener_options(const config::settings& settings) {
+  bool tls = !settings.mcp_tls_certfile.empty();
+  if (tls == settings.mcp_tls_keyfile.empty())
+    return fail("MCP_TLS_CERTFILE and MCP_TLS_KEYFILE must be set together");
+  if (!tls && !settings.mcp_tls_terminated && !config::is_loopback(settings.mcp_host))
+    return fail(
+        "a listener off loopback needs MCP_TLS_CERTFILE and MCP_TLS_KEYFILE, or "
+        "MCP_TLS_TERMINATED=true if a proxy in front of it ends TLS");
+  return server_options{settings.mcp_host,
+                        settings.mcp_port,
+                        settings.mcp_tls_certfile,
+                        settings.mcp_tls_keyfile,
+                        {.body_bytes = settings.mcp_max_request_bytes}};
+}
+
+route_list joined(std::initializer_list<route_list> lists) {
+  route_list all;
+  for (const auto& list : lists)
+    all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+} // namespace
+
+std::string listener_url(const config::settings& settings, uint16_t port) {
+  const auto& host = settings.mcp_host;
+  bool bare_ipv6 = host.find(':') != std::string::npos && !host.starts_with('[');
+  return fmt::format("{}://{}:{}", settings.mcp_tls_certfile.empty() ? "http" : "https",
+                     bare_ipv6 ? "[" + host + "]" : host, port);
+}
+
+expected<std::unique_ptr<service>> start_http(runtime& system, const config::settings& settings,
+                                              service_parts parts) {
+  auto options = listener_options(settings);
+  auto names = site::from(settings);
+  if (!options || !names)
+    return fail(options ? names.error() : options.error());
+  auto validator = parts.identity->validator();
+  if (!validator)
+    return fail("the network needs AUTH_JWT_ISSUER and AUTH_JWT_AUDIENCE");
+
+  auto transport = start_transport(system, settings, parts.sessions);
+  auto draining = std::make_shared<std::atomic<bool>>(false);
+  auto is_ready = [&system, draining, identity = parts.identity, failing = parts.audit_is_failing] {
+    return !*draining && !(failing && *failing) && identity->current(system.wall_time());
+  };
+  auto routes = joined({official_routes(system, parts.sessions, transport),
+                        sse_routes(system, *names, transport),
+                        json_routes(system, *names, parts.sessions, parts.catalog),
+                        approval_routes(system, parts.approvals), health_routes(is_ready),
+                        resource_metadata_routes(settings, *names), std::move(parts.more_routes)});
+  auto listener = start_server(system, *options,
+                               make_router(system, settings, *names, validator, std::move(routes)));
+  if (!listener)
+    return fail(listener.error());
+  log::info("listening on {}", listener_url(settings, (*listener)->port()));
+  return std::make_unique<running_service>(std::move(*listener), transport, draining);
+}
+
+} // namespace graph_os::http

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "transports/http/routing/route.hpp"
+#include "transports/http/routing/site.hpp"
+
+/// The routes that need no token.
+namespace graph_os::http {
+
+route_list health_routes(std::function<bool()> is_ready);
+
+/// Protected-resource metadata (RFC 9728), at the root and for each MCP endpoint.
+route_list resource_metadata_routes(const config::settings& settings, const site& names);
+
+} // namespace graph_os::http

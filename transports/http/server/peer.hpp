@@ -1,0 +1,142 @@
+#pragma once
+
+#include <asio/dispatch.hpp>
+#include <asio/io_context.hpp>
+#include <optional>
+
+#include "transports/http/server/byte_stream.hpp"
+#include "transports/http/server/hub.hpp"
+
+namespace graph_os::http {
+
+/// A response that has not been written to its end.
+class open_response {
+public:
+  virtual ~open_response() = default;
+
+  /// The connection is gone.
+  virtual void abandon() = 0;
+
+  /// Does what is due, and says when to be called next.
+  virtual instant wake(instant now) = 0;
+
+  /// Ends a stream that has no end of its own.
+  virtual void stop_standing() = 0;
+};
+
+/// The body of a request, as far as it was let in.
+struct upload {
+  std::string bytes;
+  body_fault fault = body_fault::none;
+  allowance::share room;
+};
+
+/// What decides whether a body is read.
+struct request_head {
+  /// Unset when the body comes in chunks.
+  std::optional<size_t> body_bytes;
+  std::string_view authorization;
+  bool expects_continue = false;
+};
+
+/// One client connection: its socket, its deadlines and the request that is arriving. But for
+/// `run`, `due` and `seat`, its members are used in its own turn.
+class peer : public std::enable_shared_from_this<peer> {
+public:
+  peer(std::shared_ptr<hub> owner, asio::ip::tcp::socket socket, tls_context tls);
+  ~peer();
+
+  /// The connection whose bytes this thread is parsing. The parser's hooks get no other context.
+  static thread_local peer* parsing;
+
+  const std::shared_ptr<hub> shared;
+
+  /// Guarded by the hub.
+  hub::seat seat;
+  std::atomic<instant> due = instant::max();
+  std::atomic<bool> vouched = false;
+
+  /// Runs `action` in this connection's turn; with one loop thread, that is at once.
+  template <class F>
+  void run(F action) {
+    if (alone_ && loop_.running_in_this_thread())
+      action();
+    else
+      asio::dispatch(executor_, std::move(action));
+  }
+
+  const asio::any_io_executor& executor() const { return executor_; }
+  bool is_open() const { return phase_ != phase::lingering && phase_ != phase::closed; }
+
+  /// Whether a body was left unread, so that no other request can follow.
+  bool is_cut_short() const { return phase_ == phase::cut_short; }
+
+  template <class Handler>
+  void read_some(asio::mutable_buffer into, Handler done) {
+    stream_.read_some(into, [this, done = std::move(done)](auto failed, size_t count) mutable {
+      done(after_read(failed, count), count);
+    });
+  }
+
+  template <class Handler>
+  void write_some(const byte_stream::buffers& from, Handler done) {
+    before_write();
+    stream_.write_some(from, [this, done = std::move(done)](auto failed, size_t count) mutable {
+      done(after_write(failed), count);
+    });
+  }
+
+  void cancel_io();
+
+  /// What the parser finds. False from the first is a parse error; from the next two it means that
+  /// the request is to be answered without its body.
+  bool begin_request();
+  bool begin_body(const request_head& head);
+  bool add_to_body(std::string_view bytes);
+  upload end_request();
+
+  /// Responses are written in the order of their requests.
+  void add_response(std::weak_ptr<open_response> response);
+  void response_written();
+
+  void check_by(instant time);
+  void check_deadlines();
+
+  /// Closes when RESTinio is done with the connection, which may be for a malformed request.
+  void close();
+
+  /// Sends `status`, if nothing else is being sent, and closes.
+  void turn_away(int status, std::string_view why);
+
+  /// Closes at once.
+  void drop();
+  void drop_if_idle();
+  void stop_standing();
+
+private:
+  enum class phase : uint8_t { idle, head, body, cut_short, lingering, closed };
+
+  std::error_code after_read(std::error_code failed, size_t count);
+  void before_write();
+  std::error_code after_write(std::error_code failed);
+  bool make_room(size_t bytes);
+  void enter(phase next);
+  instant read_deadline() const;
+  void abandon_responses();
+  void linger();
+  void discard_input();
+
+  byte_stream stream_;
+  asio::any_io_executor executor_;
+  asio::io_context::executor_type loop_;
+  bool alone_;
+  phase phase_ = phase::idle;
+  instant since_;
+  instant write_deadline_ = instant::max();
+  bool used_ = false;
+  size_t head_bytes_ = 0;
+  upload upload_;
+  std::vector<std::weak_ptr<open_response>> responses_;
+};
+
+} // namespace graph_os::http

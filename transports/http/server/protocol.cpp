@@ -1,0 +1,125 @@
+#include "transports/http/server/protocol.hpp"
+
+#include "transports/http/server/restinio_exchange.hpp"
+
+// What is particular to RESTinio 0.6 is in this file. Its own server class would stop accepting
+// for good after one failed accept, and shows a request only when the whole body is in memory, so
+// its connections are made here, with hooks in their parser.
+namespace graph_os::http {
+namespace {
+
+/// A `peer` as the socket that RESTinio expects.
+class peer_socket {
+public:
+  using executor_type = asio::any_io_executor;
+
+  explicit peer_socket(std::shared_ptr<peer> of) : peer_{std::move(of)} {}
+
+  executor_type get_executor() const { return peer_->executor(); }
+  bool is_open() const { return peer_->is_open(); }
+  void cancel(std::error_code&) { peer_->cancel_io(); }
+  void shutdown(asio::socket_base::shutdown_type, std::error_code&) {}
+  void close() { peer_->close(); }
+
+  template <class Handler>
+  void async_read_some(asio::mutable_buffer into, Handler done) {
+    peer_->read_some(into, std::move(done));
+  }
+
+  template <class Buffers, class Handler>
+  void async_write_some(const Buffers& from, Handler done) {
+    byte_stream::buffers some;
+    auto first = asio::buffer_sequence_begin(from);
+    auto count = std::min<size_t>(asio::buffer_sequence_end(from) - first, some.size());
+    std::copy_n(first, count, some.begin());
+    peer_->write_some(some, std::move(done));
+  }
+
+private:
+  std::shared_ptr<peer> peer_;
+};
+
+// RESTinio finds these two by argument-dependent lookup.
+template <class Connection, class Start, class Failed>
+void prepare_connection_and_start_read(peer_socket&, Connection&, Start start, Failed) {
+  start();
+}
+
+[[maybe_unused]] restinio::impl::tls_socket_t* make_tls_socket_pointer_for_state_listener(
+    peer_socket&) noexcept {
+  return nullptr;
+}
+
+// The socket's executor is a strand already where one is needed, and the hub keeps the deadlines.
+using traits =
+    restinio::traits_t<restinio::null_timer_manager_t, restinio::null_logger_t,
+                       restinio::default_request_handler_t, restinio::noop_strand_t, peer_socket>;
+
+int skip_body(http_parser* parser) {
+  return restinio::impl::restinio_message_complete_cb<traits::http_methods_mapper_t>(parser);
+}
+
+int on_head(http_parser* parser) noexcept try {
+  auto& parsed = *static_cast<restinio::impl::http_parser_ctx_t*>(parser->data);
+  parsed.m_leading_headers_completed = true;
+  // No upgrade is offered, and Java's client asks for h2c on ordinary requests.
+  parser->upgrade = 0;
+  auto value = [&](restinio::http_field name) {
+    return parsed.m_header.opt_value_of(name).value_or("");
+  };
+  request_head head{
+      .authorization = value(restinio::http_field::authorization),
+      .expects_continue = same_name(value(restinio::http_field::expect), "100-continue")};
+  if ((parser->flags & F_CHUNKED) == 0)
+    head.body_bytes = parser->content_length == ULLONG_MAX ? 0 : parser->content_length;
+  return peer::parsing->begin_body(head) ? 0 : skip_body(parser);
+} catch (const std::bad_alloc&) {
+  return -1;
+}
+
+int on_body(http_parser* parser, const char* bytes, size_t count) noexcept try {
+  return peer::parsing->add_to_body({bytes, count}) ? 0 : skip_body(parser);
+} catch (const std::bad_alloc&) {
+  return -1;
+}
+
+http_parser_settings parser_hooks() {
+  auto hooks = restinio::impl::create_parser_settings<traits::http_methods_mapper_t>();
+  hooks.on_message_begin = [](http_parser*) { return peer::parsing->begin_request() ? 0 : -1; };
+  hooks.on_headers_complete = on_head;
+  hooks.on_body = on_body;
+  hooks.on_chunk_header = nullptr;
+  return hooks;
+}
+
+restinio::request_handling_status_t on_request(restinio::request_handle_t arrived) {
+  auto from = peer::parsing->shared_from_this();
+  auto handler = from->shared->handler.lock();
+  auto request = std::make_shared<restinio_exchange>(from, std::move(arrived));
+  from->add_response(request);
+  if (handler && from->is_open())
+    handler->handle(request);
+  return restinio::request_accepted();
+}
+
+} // namespace
+
+std::function<void(const std::shared_ptr<peer>&)> make_protocol() {
+  restinio::server_settings_t<traits> options;
+  // With fewer than two requests at a time, RESTinio would not notice that a client has left.
+  options.max_pipelined_requests(2)
+      .buffer_size(8 << 10)
+      .incoming_http_msg_limits(restinio::incoming_http_msg_limits_t{}.max_field_count(128))
+      .request_handler(on_request);
+  auto settings = std::make_shared<restinio::impl::connection_settings_t<traits>>(
+      options, parser_hooks(), std::make_shared<traits::timer_manager_t>());
+  return [settings](const std::shared_ptr<peer>& client) {
+    using connection = restinio::impl::connection_t<traits>;
+    restinio::connection_count_limits::noop_connection_count_limiter_t* no_limiter = nullptr;
+    std::make_shared<connection>(0, peer_socket{client}, settings, restinio::endpoint_t{},
+                                 connection::lifetime_monitor_t{no_limiter})
+        ->init();
+  };
+}
+
+} // namespace graph_os::http
