@@ -1,0 +1,1 @@
+graph_os_library(graph USES graph_operations interfaces settings)

@@ -1,0 +1,1 @@
+graph_os_library(graph_functions USES graph_cypher PkgConfig::pcre2)

@@ -1,0 +1,1 @@
+graph_os_library(graph_model USES base simdjson::simdjson)

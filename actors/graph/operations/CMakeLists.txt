@@ -1,0 +1,1 @@
+graph_os_library(graph_operations USES graph_query graph_transfer)

@@ -1,0 +1,1 @@
+graph_os_library(graph_query USES graph_plan TESTS_USE graph_operations)
