@@ -175,6 +175,10 @@ std::optional<fault> check(std::string& text, duplicate_keys duplicates) {
   return std::nullopt;
 }
 
+bool is_utf8(std::string_view text) {
+  return simdjson::validate_utf8(text);
+}
+
 expected<json> to_json(std::string_view text) {
   json value;
   if (auto found = walk_wrapped(text, value))

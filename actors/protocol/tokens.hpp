@@ -12,6 +12,8 @@ const char* string_end(const char* opening_quote, const char* end);
 /// Just past the value that starts at `at`, or `end`.
 const char* value_end(const char* at, const char* end);
 
+bool is_utf8(std::string_view text);
+
 bool has_valid_escapes(std::string_view string_token);
 
 bool is_number(std::string_view token);

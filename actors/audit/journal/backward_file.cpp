@@ -32,17 +32,15 @@ bool backward_file::read_earlier() {
   if (buffer_start_ == 0)
     return false;
   descriptor opened{::open(file_.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (!opened && errno != ENOENT)
-    throw std::system_error{errno, std::generic_category(), file_.filename()};
-  std::string earlier(std::min(block_, buffer_start_), '\0');
-  buffer_start_ -= earlier.size();
-  if (!opened || ::pread(opened.get(), earlier.data(), earlier.size(),
-                         static_cast<off_t>(buffer_start_)) < 0) {
-    if (opened)
-      throw std::system_error{errno, std::generic_category(), file_.filename()};
+  if (!opened && errno == ENOENT) {
     move_to(0);
     return false;
   }
+  std::string earlier(std::min(block_, buffer_start_), '\0');
+  buffer_start_ -= earlier.size();
+  if (!opened ||
+      ::pread(opened.get(), earlier.data(), earlier.size(), static_cast<off_t>(buffer_start_)) < 0)
+    throw std::system_error{errno, std::generic_category(), file_.filename()};
   buffer_ = std::move(earlier.append(buffer_, 0, position_ - buffer_start_ - earlier.size()));
   block_ = std::min(block_ * 2, largest_block);
   return true;
@@ -58,11 +56,9 @@ bool backward_file::step() {
     if (position_ == 0)
       break;
     size_t start = before ? before + 1 - buffer_.data() : 0;
-    // A line without its break is being written, or was torn by a crash.
-    bool complete = buffer_[held - 1] == '\n';
     position_ = buffer_start_ + start;
-    line_size_ = held - 1 - start;
-    if (complete && !time_of(line()).empty())
+    line_size_ = held - start - (buffer_[held - 1] == '\n' ? 1 : 0);
+    if (split_line(line()))
       return true;
   }
   return false;

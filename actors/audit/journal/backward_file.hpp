@@ -7,9 +7,6 @@
 
 namespace graph_os::audit {
 
-/// Longer lines are no records of ours.
-inline constexpr size_t longest_line = 1 << 20;
-
 /// Reads a journal file's records from the last to the first. It holds no descriptor between
 /// reads, so that thousands can be merged. Throws `std::system_error`; a file that has been deleted
 /// meanwhile reads as empty.

@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 #include <stdexcept>
 
+#include "actors/protocol/wire.hpp"
 #include "config/base/crypto.hpp"
 
 namespace graph_os::audit {
@@ -21,6 +22,20 @@ std::string_view time_of(std::string_view line) {
   constexpr size_t end = time_lead.size() + time_size;
   bool fits = line.size() > end && line.starts_with(time_lead) && line[end] == '"';
   return fits ? line.substr(time_lead.size(), time_size) : std::string_view{};
+}
+
+std::optional<sealed_line> split_line(std::string_view line) {
+  constexpr size_t seal_size = hash_lead.size() + hash_size + 2;
+  if (time_of(line).empty() || line.size() < seal_size || !line.ends_with("\"}"))
+    return std::nullopt;
+  auto body = line.substr(0, line.size() - seal_size);
+  auto digits = body.find_last_not_of("0123456789") + 1;
+  auto seq = wire::to_integer(body.substr(digits));
+  if (!seq || !body.substr(0, digits).ends_with(seq_lead) ||
+      !line.substr(body.size()).starts_with(hash_lead))
+    return std::nullopt;
+  return sealed_line{body, static_cast<uint64_t>(*seq),
+                     line.substr(body.size() + hash_lead.size(), hash_size)};
 }
 
 // Setting a key up costs several times more than a record's hash, so the context is kept.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,8 +23,22 @@ inline constexpr std::string_view seq_lead = R"(,"seq":)";
 inline constexpr std::string_view hash_lead = R"(,"hash":")";
 inline constexpr size_t hash_size = 64;
 
+/// Longer lines are no records of ours.
+inline constexpr size_t longest_line = 1 << 20;
+
 /// The time of a line, in RFC 3339, so that times compare as text. Empty if it is no record.
 std::string_view time_of(std::string_view line);
+
+/// A line, taken apart at its end.
+struct sealed_line {
+  /// What the hash covers.
+  std::string_view body;
+  uint64_t seq = 0;
+  std::string_view hash;
+};
+
+/// Nothing when `line` does not start and end as a record does.
+std::optional<sealed_line> split_line(std::string_view line);
 
 /// Makes the links of a chain: SHA-256 or, with a key, HMAC-SHA-256.
 class linker {

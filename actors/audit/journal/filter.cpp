@@ -66,7 +66,9 @@ std::optional<timestamp> parse_date(std::string text) {
   return std::nullopt;
 }
 
-std::optional<timestamp> parse_moment(std::string_view text, timestamp now) {
+} // namespace
+
+std::optional<timestamp> parse_time(std::string_view text, timestamp now) {
   auto words = lower(text);
   timestamp midnight = std::chrono::floor<std::chrono::days>(now);
   if (words == "today" || words == "yesterday")
@@ -78,8 +80,6 @@ std::optional<timestamp> parse_moment(std::string_view text, timestamp now) {
   return parse_date(words);
 }
 
-} // namespace
-
 expected<void> set_filter(filter& wanted, std::string_view name, std::string_view text,
                           timestamp now) {
   text = trim(text);
@@ -87,7 +87,7 @@ expected<void> set_filter(filter& wanted, std::string_view name, std::string_vie
     return {};
   if (name == "since" || name == "until") {
     auto& moment = name == "since" ? wanted.since : wanted.until;
-    if (moment = parse_moment(text, now); moment)
+    if (moment = parse_time(text, now); moment)
       return {};
     return fail(
         "{}: \"{}\" is no time; write 2026-07-28, 2026-07-28T09:30:00Z (UTC unless it has "

@@ -33,6 +33,9 @@ struct filter {
   std::string call_id;
 };
 
+/// Reads a date, an RFC 3339 time (UTC unless it has an offset), or an age such as 2h.
+std::optional<timestamp> parse_time(std::string_view text, timestamp now);
+
 /// Sets one field of `wanted` from text that a person or a model typed. `name` is since, until,
 /// subject, tool, server, outcome, task_id or call_id.
 expected<void> set_filter(filter& wanted, std::string_view name, std::string_view text,

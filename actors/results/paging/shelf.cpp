@@ -1,12 +1,10 @@
 #include "actors/results/paging/shelf.hpp"
 
+#include "actors/storage/disk.hpp"
 #include "config/base/crypto.hpp"
 
 namespace graph_os::results {
 namespace {
-
-/// Results leave this much of the disk free, or a tenth of a small one.
-constexpr uintmax_t disk_reserve = 512 << 20;
 
 constexpr const char* result_tables = R"(
 CREATE TABLE results (
@@ -91,13 +89,10 @@ expected<stored_result> shelf::put(const principal& owner, const contents& sourc
 }
 
 expected<void> shelf::check_disk(size_t bytes) {
-  std::error_code unknown;
-  auto disk = std::filesystem::space(limits_.disk, unknown);
+  if (db_->speaks() != storage::dialect::sqlite)
+    return {};
   // SQLite writes a page twice: to its log, and then to the store.
-  if (db_->speaks() == storage::dialect::sqlite && !unknown &&
-      disk.available < 2 * bytes + std::min(disk_reserve, disk.capacity / 10))
-    return fail("the disk has too little room, and what is left is kept for the audit log");
-  return {};
+  return storage::check_disk_room(limits_.disk, 2 * bytes);
 }
 
 expected<void> shelf::make_room(const principal& owner, size_t bytes) {

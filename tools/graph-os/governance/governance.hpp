@@ -4,7 +4,12 @@
 
 namespace graph_os {
 
-/// `audit` and `approvals`.
-std::vector<cli::command> governance_commands();
+cli::command audit_command();
+
+cli::command approvals_command();
+
+inline std::vector<cli::command> governance_commands() {
+  return {approvals_command(), audit_command()};
+}
 
 } // namespace graph_os

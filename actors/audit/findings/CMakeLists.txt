@@ -1,0 +1,1 @@
+graph_os_library(findings USES audit_journal)

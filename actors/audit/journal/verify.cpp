@@ -1,0 +1,253 @@
+#include "actors/audit/journal/verify.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <algorithm>
+#include <map>
+
+#include "actors/audit/journal/chain.hpp"
+#include "actors/audit/journal/files.hpp"
+#include "actors/protocol/wire.hpp"
+#include "config/base/files.hpp"
+
+namespace graph_os::audit {
+namespace {
+
+/// Calls `take` for each line, and leaves in `rest` what follows the last line break.
+template <class F>
+expected<void> for_each_line(const std::filesystem::path& file, std::string& rest, F take) {
+  constexpr size_t block = 256 << 10;
+  descriptor opened{::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  rest.clear();
+  for (;;) {
+    auto kept = rest.size();
+    rest.resize(kept + block);
+    auto count = opened ? ::read(opened.get(), &rest[kept], block) : -1;
+    if (count < 0)
+      return fail(system_error());
+    rest.resize(kept + count);
+    if (count == 0)
+      return {};
+    std::string_view text = rest;
+    for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+      take(text.substr(0, end));
+      text.remove_prefix(end + 1);
+    }
+    if (text.size() > longest_line)
+      take(std::exchange(text, {}));
+    rest.erase(0, rest.size() - text.size());
+  }
+}
+
+/// Follows one chain through its files.
+class chain_check {
+public:
+  chain_check(std::string_view chain, const verify_options& options) : options_{options} {
+    report_.head.chain = chain;
+    for (const auto& head : options.earlier)
+      if (head.chain == chain && head.seq > 0)
+        earlier_ = &head;
+  }
+
+  void read(const std::filesystem::path& file, std::string& buffer) {
+    // Only the very end of a chain may be torn.
+    if (std::exchange(report_.torn, false))
+      reject("changed", "is cut short");
+    file_ = file.filename();
+    line_ = 0;
+    auto whole = for_each_line(file, buffer, [this](std::string_view line) { take(line); });
+    if (!whole)
+      return reject("unverifiable", "cannot be read: " + whole.error().message);
+    if (split_line(buffer))
+      take(buffer);
+    else if ((report_.torn = !buffer.empty()))
+      ++line_;
+  }
+
+  /// The latest cut-off that this chain's retention records name.
+  const std::string& retained_since() const { return retained_since_; }
+
+  chain_report finish(std::string_view retained_since) {
+    auto& head = report_.head;
+    if (missing_start_ && last_missing_time_ >= retained_since)
+      report_.fault = missing_start_;
+    if (!report_.fault && earlier_ && earlier_->seq > head.seq && earlier_->time >= retained_since)
+      report_.fault =
+          chain_fault{"removed", head.seq + 1, file_, file_.empty() ? 0 : line_ + 1,
+                      fmt::format("records {} to {}, which the earlier check saw, were removed",
+                                  head.seq + 1, earlier_->seq)};
+    return std::move(report_);
+  }
+
+private:
+  void reject(std::string_view kind, std::string_view what) {
+    auto seq = report_.head.seq + 1;
+    if (!report_.fault)
+      report_.fault = chain_fault{kind, seq, file_, line_, fmt::format("record {} {}", seq, what)};
+  }
+
+  void take(std::string_view text) {
+    ++line_;
+    auto line = split_line(text);
+    if (report_.fault)
+      return look_for_missing(line);
+    if (!line)
+      return reject("changed", "was changed: the line is no record");
+    if (!linker_ && !begin(text, line->seq))
+      return;
+    auto& head = report_.head;
+    if (line->seq != head.seq + 1)
+      return reject_out_of_turn(*line);
+    if (linker_->link(head.hash, line->body) != line->hash)
+      return reject("changed", "was changed: it does not match its hash");
+    if (earlier_ && earlier_->seq == line->seq && earlier_->hash != line->hash)
+      return reject("changed", "or one before it was rewritten since the earlier check");
+    head.seq = line->seq;
+    head.hash = line->hash;
+    head.time = time_of(text);
+    ++report_.records;
+    if (text.substr(time_lead.size() + time_size).starts_with(R"(","event":"retention")"))
+      retained_since_ = std::max(retained_since_, wire::to_string(wire::object{text}["before"]));
+  }
+
+  /// The first record of each file says what the chain is, and where it stood.
+  bool begin(std::string_view text, uint64_t seq) {
+    const wire::object first{text};
+    linker_.emplace("");
+    if (first["chain"].empty())
+      return true;
+    if (seq > 1 && !first["prev"].empty()) {
+      missing_start_ = chain_fault{
+          "removed", 1, file_, line_,
+          fmt::format("records 1 to {} were removed, and no retention record covers them",
+                      seq - 1)};
+      last_missing_time_ = wire::to_string(first["prev_time"]);
+      report_.head.seq = seq - 1;
+      report_.head.hash = wire::to_string(first["prev"]);
+    }
+    if (!wire::equals(first["chain"], report_.head.chain))
+      reject("changed", "belongs to another chain: its file was renamed or copied");
+    else if (wire::to_integer(first["v"]) > format_version)
+      reject("unverifiable", "was written by a newer release of graph-os");
+    else
+      choose_key(wire::to_string(first["key_id"]));
+    return !report_.fault;
+  }
+
+  void choose_key(const std::string& key_id) {
+    report_.keyed = !key_id.empty();
+    if (!report_.keyed && !options_.keys.empty() && !options_.accept_unkeyed)
+      reject("unkeyed",
+             "is not keyed: it was written without AUDIT_KEY_REF, or by someone who "
+             "lacks the key");
+    for (auto key = options_.keys.begin(); linker_->key_id() != key_id; linker_.emplace(*key++))
+      if (key == options_.keys.end())
+        return reject("unverifiable", "needs a key that was not given");
+  }
+
+  void reject_out_of_turn(const sealed_line& line) {
+    const auto& head = report_.head;
+    auto renumbered =
+        fmt::format("{}{}", line.body.substr(0, line.body.rfind(':') + 1), head.seq + 1);
+    if (linker_->link(head.hash, renumbered) == line.hash)
+      return reject("changed", "was changed: it has another number");
+    if (line.seq <= head.seq)
+      return reject("inserted",
+                    fmt::format("should be here, but a record {} was inserted", line.seq));
+    reject("removed", fmt::format("was removed: record {} stands in its place", line.seq));
+  }
+
+  /// A record that turns up later was moved, not removed.
+  void look_for_missing(const std::optional<sealed_line>& line) {
+    auto& fault = *report_.fault;
+    if (!line || line->seq != fault.seq || fault.kind != "removed")
+      return;
+    fault.kind = "reordered";
+    fault.message = fmt::format("record {} was reordered: it is now at line {}{}", fault.seq, line_,
+                                file_ == fault.file ? "" : " of " + file_);
+  }
+
+  const verify_options& options_;
+  const chain_head* earlier_ = nullptr;
+  chain_report report_;
+  std::optional<linker> linker_;
+  std::string file_;
+  size_t line_ = 0;
+  std::string retained_since_;
+
+  /// Set when the chain's first files are gone; whether that is a fault is known only at the end.
+  std::optional<chain_fault> missing_start_;
+  std::string last_missing_time_;
+};
+
+std::string to_json(const chain_report& report) {
+  wire::writer out;
+  out.text("chain", report.head.chain).flag("ok", !report.fault).flag("keyed", report.keyed);
+  out.number("records", static_cast<int64_t>(report.records)).flag("torn_end", report.torn);
+  out.number("seq", static_cast<int64_t>(report.head.seq)).text("hash", report.head.hash);
+  out.text("time", report.head.time);
+  if (const auto& fault = report.fault)
+    out.raw("fault", wire::writer{}
+                         .text("kind", fault->kind)
+                         .number("seq", static_cast<int64_t>(fault->seq))
+                         .text("file", fault->file)
+                         .number("line", static_cast<int64_t>(fault->line))
+                         .text("message", fault->message)
+                         .finish());
+  return out.finish();
+}
+
+} // namespace
+
+expected<std::vector<chain_report>> verify(const std::filesystem::path& folder,
+                                           const verify_options& options) {
+  auto names = list_files(folder);
+  if (!names)
+    return fail(names.error());
+  std::map<std::string_view, chain_check> checks;
+  for (const auto& head : options.earlier)
+    checks.try_emplace(head.chain, head.chain, options);
+  std::string buffer;
+  std::string retained_since;
+  for (const auto& name : *names) {
+    auto& check = checks.try_emplace(chain_of(name), chain_of(name), options).first->second;
+    check.read(folder / name, buffer);
+    retained_since = std::max(retained_since, check.retained_since());
+  }
+  std::vector<chain_report> reports;
+  reports.reserve(checks.size());
+  for (auto& [chain, check] : checks)
+    reports.push_back(check.finish(retained_since));
+  return reports;
+}
+
+std::string to_json(const std::vector<chain_report>& reports) {
+  std::vector<std::string> chains;
+  int64_t records = 0;
+  for (const auto& report : reports) {
+    chains.push_back(to_json(report));
+    records += static_cast<int64_t>(report.records);
+  }
+  return wire::writer{}
+      .flag("ok", std::ranges::none_of(reports, [](auto& one) { return one.fault.has_value(); }))
+      .number("records", records)
+      .raw("chains", wire::array_of(chains))
+      .finish();
+}
+
+expected<std::vector<chain_head>> parse_heads(std::string text) {
+  text.erase(0, text.find('{'));
+  if (wire::check(text, wire::duplicate_keys::refuse) ||
+      !wire::is_array(wire::object{text}["chains"]))
+    return fail("it is not what `graph-os audit verify --json` printed");
+  std::vector<chain_head> heads;
+  for (auto element : wire::elements(wire::object{text}["chains"])) {
+    wire::object one{element};
+    heads.push_back({wire::to_string(one["chain"]),
+                     static_cast<uint64_t>(wire::to_integer(one["seq"]).value_or(0)),
+                     wire::to_string(one["hash"]), wire::to_string(one["time"])});
+  }
+  return heads;
+}
+
+} // namespace graph_os::audit
