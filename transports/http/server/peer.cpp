@@ -89,6 +89,8 @@ bool peer::begin_body(const request_head& head) {
 }
 
 bool peer::add_to_body(std::string_view bytes) {
+  if (upload_.fault != body_fault::none)
+    return true;
   if (auto needed = upload_.bytes.size() + bytes.size(); needed > upload_.bytes.capacity()) {
     auto doubled = std::max(needed, std::min(2 * needed, shared->limits.body_bytes));
     auto room = needed <= small_body ? std::min(doubled, small_body) : doubled;
@@ -161,13 +163,13 @@ void peer::check_deadlines() {
 }
 
 void peer::close() {
-  if (phase_ == phase::head || phase_ == phase::body)
+  if (in_parser_ && is_open() && phase_ != phase::cut_short)
     return turn_away(400, "the request is not valid HTTP/1.1");
-  if (phase_ == phase::cut_short)
-    return linger();
   if (phase_ == phase::idle) {
     stream_.end_output();
     drop();
+  } else if (is_open()) {
+    linger();
   }
 }
 

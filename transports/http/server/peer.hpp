@@ -73,8 +73,13 @@ public:
 
   template <class Handler>
   void read_some(asio::mutable_buffer into, Handler done) {
+    // What follows is the rest of a body, which must never be taken for a request.
+    if (is_cut_short())
+      return;
     stream_.read_some(into, [this, done = std::move(done)](auto failed, size_t count) mutable {
+      in_parser_ = !failed;
       done(after_read(failed, count), count);
+      in_parser_ = false;
     });
   }
 
@@ -134,6 +139,7 @@ private:
   instant since_;
   instant write_deadline_ = instant::max();
   bool used_ = false;
+  bool in_parser_ = false;
   size_t head_bytes_ = 0;
   upload upload_;
   std::vector<std::weak_ptr<open_response>> responses_;

@@ -26,13 +26,14 @@ public:
     peer_->read_some(into, std::move(done));
   }
 
+  /// `done` is taken by reference, because Asio computes `from` from it in the same call.
   template <class Buffers, class Handler>
-  void async_write_some(const Buffers& from, Handler done) {
+  void async_write_some(const Buffers& from, Handler&& done) {
     byte_stream::buffers some;
     auto first = asio::buffer_sequence_begin(from);
     auto count = std::min<size_t>(asio::buffer_sequence_end(from) - first, some.size());
     std::copy_n(first, count, some.begin());
-    peer_->write_some(some, std::move(done));
+    peer_->write_some(some, std::forward<Handler>(done));
   }
 
 private:
@@ -55,8 +56,11 @@ using traits =
     restinio::traits_t<restinio::null_timer_manager_t, restinio::null_logger_t,
                        restinio::default_request_handler_t, restinio::noop_strand_t, peer_socket>;
 
+/// Has RESTinio hand the request on once the bytes at hand are parsed, as the body that they are.
 int skip_body(http_parser* parser) {
-  return restinio::impl::restinio_message_complete_cb<traits::http_methods_mapper_t>(parser);
+  restinio::impl::restinio_message_complete_cb<traits::http_methods_mapper_t>(parser);
+  http_parser_pause(parser, 0);
+  return 0;
 }
 
 int on_head(http_parser* parser) noexcept try {
