@@ -14,7 +14,6 @@ const SECRET = "the-secret-of-the-client";
 const signingKey = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey;
 
 async function startProvider(t) {
-  let handle;
   const issuer = await listen(t, (request, response) => handle(request, response));
   const common = { client_secret: SECRET, application_type: "native" };
   const provider = new Provider(issuer, {
@@ -37,7 +36,7 @@ async function startProvider(t) {
     // A refresh token that is spent twice ends the whole login.
     rotateRefreshToken: true,
   });
-  handle = provider.callback();
+  const handle = provider.callback();
   const grants = [];
   provider.on("grant.success", (context) => grants.push(context.oidc.params.grant_type));
   const find = async (token) =>
