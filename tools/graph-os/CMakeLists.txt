@@ -3,6 +3,7 @@ target_link_libraries(graph-os PRIVATE
   service
   client_commands
   governance
+  graph_commands
   login
   pins_commands
   )

@@ -3,6 +3,7 @@
 
 #include "tools/graph-os/client/client.hpp"
 #include "tools/graph-os/governance/governance.hpp"
+#include "tools/graph-os/graph/commands.hpp"
 #include "tools/graph-os/login/login.hpp"
 #include "tools/graph-os/pins/pins.hpp"
 #include "tools/graph-os/service/serve.hpp"
@@ -16,6 +17,7 @@ cli::command all_commands() {
            client_commands(),
            login_commands(),
            governance_commands(),
+           graph_commands(),
            pins_commands(),
        })
     root.subcommands.insert(root.subcommands.end(), some.begin(), some.end());

@@ -6,7 +6,7 @@ namespace graph_os::graph {
 namespace {
 
 /// Each clause and each part of a pattern takes a few stack frames when the query runs.
-constexpr size_t max_steps = 4000;
+constexpr size_t max_steps = 2000;
 
 struct refused_clause {
   std::string_view start;
@@ -34,7 +34,8 @@ constexpr std::array<refused_clause, 15> refused_clauses{{
 } // namespace
 
 void parser::count_step() {
-  if (++steps_ > max_steps)
+  budget::check_time();
+  if ((!creating_ || nesting_ > 0) && ++steps_ > max_steps)
     in_.fail("QueryLimit",
              fmt::format("a query takes at most {} clauses, nodes and relationships: pass data as "
                          "a parameter to UNWIND",
@@ -99,7 +100,9 @@ clause parser::parse_clause() {
     result.output = parse_projection(result.what == form::with);
   } else if (in_.accept("CREATE")) {
     result.what = form::create;
+    creating_ = true;
     result.shape = parse_pattern();
+    creating_ = false;
   } else if (in_.accept("MERGE")) {
     parse_merge(result);
   } else if (in_.peek().is("SET") || in_.peek().is("REMOVE")) {

@@ -72,6 +72,9 @@ private:
   int nesting_ = 0;
   size_t steps_ = 0;
 
+  /// CREATE loops over its pattern, so that its size costs no stack.
+  bool creating_ = false;
+
   /// Inside a comprehension `|` ends the condition, and cannot also separate labels.
   int open_comprehensions_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "tools/graph-os/service/service.hpp"
 
 #include "actors/approvals/approvals.hpp"
+#include "actors/graph/graph.hpp"
 #include "actors/results/results.hpp"
 #include "actors/workspace/workspace.hpp"
 #include "config/base/files.hpp"
@@ -38,6 +39,14 @@ void keep_renewed(runtime& system, const std::shared_ptr<config::process_identit
 
 } // namespace
 
+expected<storage::engine_ptr> open_engine(const config::settings& settings) {
+  if (!settings.graph_service_endpoints.empty())
+    return fail(
+        "GRAPH_SERVICE_ENDPOINTS: this build has only the embedded engine, and never falls back "
+        "to it");
+  return storage::sqlite_engine(settings.state_folder);
+}
+
 service::service(config::settings values, std::optional<scope_set> most)
     : settings{std::move(values)} {
   if (settings.environment.contains(std::string{config::child_marker_variable}))
@@ -48,15 +57,11 @@ service::service(config::settings values, std::optional<scope_set> most)
   secrets = std::make_shared<const config::secrets>(settings, make_fetcher());
   identity =
       configured(config::start_identity(settings, secrets, std::chrono::system_clock::now(), most));
-  if (!settings.graph_service_endpoints.empty())
-    throw cli::stop{cli::exit_code::wrong_usage,
-                    "GRAPH_SERVICE_ENDPOINTS: this build has only the embedded engine, and never "
-                    "falls back to it"};
+  engine = configured(open_engine(settings));
   auto entries = configured(config::load_catalog(settings));
   configured(make_private_folder(settings.state_folder).map_error([](const error& cause) {
     return error{"the state folder (AGENT_UTILITIES_DATA_DIR) cannot be made: " + cause.message};
   }));
-  engine = storage::sqlite_engine(settings.state_folder);
 
   system_ = new runtime{settings.actor_threads};
   keep_renewed(system(), identity);
@@ -82,6 +87,7 @@ builtin_list service::builtins() {
            discovery_tools(settings),
            forwarding_tools(),
            result_tools(results),
+           graph_tools(start_graph(system(), settings, engine)),
            audit_tools(system(), settings),
            configured(workspace_tools(system(), settings)),
        })

@@ -41,6 +41,9 @@ private:
   runtime* system_ = nullptr;
 };
 
+/// The engine that the settings name.
+expected<storage::engine_ptr> open_engine(const config::settings& settings);
+
 /// Like `wait_for`, but gives up after `patience`.
 void wait_at_most(duration patience, const std::function<void(answer<void>)>& ask);
 

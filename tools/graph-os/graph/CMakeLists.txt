@@ -1,0 +1,1 @@
+graph_os_library(graph_commands USES client_commands graph)
