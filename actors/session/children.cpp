@@ -143,11 +143,38 @@ wire::payload capabilities_for(const call& current, const server_record& server)
 }
 
 /// Errors about the hop to the child would make a client mend a request that is right.
-mcp::outcome as_childs_error(const rpc::failure& failure) {
+mcp::outcome as_childs_error(const rpc::failure& failure, const server_record& server) {
   if (failure.code() != rpc::header_mismatch && failure.code() != rpc::unsupported_version)
-    return failure;
+    return with_marked_links(failure, server.entry->name);
   return rpc::make_failure(rpc::internal_error,
                            "The child refused the request: " + failure.message());
+}
+
+step<mcp::outcome> ask_client(call& current, const server_record& server, wire::payload requests) {
+  auto questions = to_questions(current, server, requests.text());
+  if (!questions)
+    co_return questions.error();
+  auto responses = co_await ask<mcp::outcome>(current.owner, [&](answer<mcp::outcome> reply) {
+    current.owner.input.ask(current, {*questions, std::move(reply)});
+  });
+  co_return responses.value_or(mcp::cancelled{});
+}
+
+/// A child's error ends the call, unless it names links that the client then accepts: 2026-07-28
+/// has no such error, so there they travel as `input_required`.
+step<verdict> end_with_error(call& current, const server_record& server, rpc::failure failure) {
+  auto links = required_links(failure);
+  if (links.empty() || !current.client.is_modern())
+    co_return as_childs_error(failure, server);
+  auto responses = co_await ask_client(current, server, links);
+  const auto* given = std::get_if<mcp::result>(&responses);
+  if (!given)
+    co_return responses;
+  wire::object answers{given->object.text()};
+  for (const auto& link : wire::object{links.text()})
+    if (!wire::equals(wire::object{answers[wire::to_string(link.key)]}["action"], "accept"))
+      co_return as_childs_error(failure, server);
+  co_return std::nullopt;
 }
 
 } // namespace
@@ -216,21 +243,19 @@ step<mcp::outcome> call_server(call& current, const server_record& server, child
       auto add_prefix = [whole = *result, prefix] { return with_prefixed_uris(whole, prefix); };
       co_return co_await compute<mcp::result>(owner, result->object.size(), add_prefix);
     }
-    if (const auto* failure = std::get_if<rpc::failure>(&*ending))
-      co_return as_childs_error(*failure);
+    if (const auto* failure = std::get_if<rpc::failure>(&*ending)) {
+      if (auto end = co_await end_with_error(current, server, *failure))
+        co_return *end;
+      continue;
+    }
     const auto* needed = std::get_if<mcp::input_needed>(&*ending);
     if (!needed)
       co_return std::move(*ending);
 
-    auto questions = to_questions(current, server, needed->requests.text());
-    if (!questions)
-      co_return questions.error();
-    auto responses = co_await ask<mcp::outcome>(owner, [&](answer<mcp::outcome> reply) {
-      owner.input.ask(current, {*questions, std::move(reply)});
-    });
-    if (!responses || !std::holds_alternative<mcp::result>(*responses))
-      co_return responses.value_or(mcp::cancelled{});
-    request.input_responses = std::get<mcp::result>(*responses).object;
+    auto responses = co_await ask_client(current, server, needed->requests);
+    if (!std::holds_alternative<mcp::result>(responses))
+      co_return responses;
+    request.input_responses = std::get<mcp::result>(responses).object;
     request.request_state = needed->state;
   }
   if (current.cancelled)

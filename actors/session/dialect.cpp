@@ -51,6 +51,10 @@ std::string to_legacy(std::string_view result, mcp::revision revision) {
                            wire::writer{}.raw("result", structured).finish());
 }
 
+std::string marked_message(const wire::object& form, std::string_view server) {
+  return fmt::format("[{}] {}", printable(server), wire::to_string(form["message"]));
+}
+
 int code_for(int code, std::string_view method, mcp::revision revision) {
   if (revision != mcp::modern)
     return code == rpc::invalid_params && method == "resources/read" ? rpc::resource_not_found
@@ -94,13 +98,34 @@ std::string to_question(std::string_view method, std::string_view params, std::s
   wire::writer out;
   if (method != "elicitation/create")
     return out.add_all(fields, {"task"}).finish();
-  out.text("message", fmt::format("[{}] {}", printable(server), wire::to_string(fields["message"])))
+  out.text("message", marked_message(fields, server))
       .add_all(fields, {"message", "task", "elicitationId"});
   if (revision != mcp::modern && wire::equals(fields["mode"], "url"))
     out.raw("elicitationId", fields["elicitationId"].empty()
                                  ? wire::quote(random_id())
                                  : std::string{fields["elicitationId"]});
   return out.finish();
+}
+
+wire::payload required_links(const rpc::failure& failure) {
+  if (failure.code() != url_elicitation_required)
+    return {};
+  wire::object data{wire::object{failure.object.text()}["data"]};
+  wire::writer requests;
+  for (size_t i = 0; auto link : wire::elements(data["elicitations"]))
+    requests.raw(fmt::format("link-{}", ++i),
+                 wire::writer{}.text("method", "elicitation/create").raw("params", link).finish());
+  return requests.empty() ? wire::payload{} : wire::payload{requests.finish()};
+}
+
+rpc::failure with_marked_links(const rpc::failure& failure, std::string_view server) {
+  wire::object fields{failure.object.text()};
+  auto data = rewrite_each(wire::object{fields["data"]}, "elicitations", [&](const auto& link) {
+    return wire::with_member(link, "message", wire::quote(marked_message(link, server)));
+  });
+  if (failure.code() != url_elicitation_required || data.empty())
+    return failure;
+  return {wire::payload{wire::with_member(fields, "data", data)}};
 }
 
 std::string rewrite_each(const wire::object& object, std::string_view key, const rewrite& change) {

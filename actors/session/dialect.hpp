@@ -16,6 +16,13 @@ client_reply to_reply(const rpc::message& request, mcp::revision revision,
 std::string to_question(std::string_view method, std::string_view params, std::string_view server,
                         mcp::revision revision);
 
+/// With the error -32042, an older child names links that a person must visit before the call is
+/// repeated. These are those links as `inputRequests`; empty for any other error.
+wire::payload required_links(const rpc::failure& failure);
+
+/// A child's error with the child's name on each of those links.
+rpc::failure with_marked_links(const rpc::failure& failure, std::string_view server);
+
 /// Gives the new text of an object, or "" to leave it.
 using rewrite = std::function<std::string(const wire::object&)>;
 
