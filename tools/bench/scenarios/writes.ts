@@ -1,26 +1,12 @@
-import { closeSync, fdatasyncSync, openSync, writeSync } from "node:fs";
-
 import { accept } from "../../../tests/e2e/support/index.js";
 import type { Bench } from "../frame/bench.ts";
+import { singleSyncs } from "../frame/disk.ts";
 import { echoCall } from "../frame/gateway.ts";
 import { type GraphOs, graphOs } from "../frame/graph_os.ts";
 
 export const about = "writes at 32 connections, each confirmed in a form and synced to the audit log";
 
 const storeCall = { ...echoCall, tool: "store" };
-
-/** Appends of an audit record's size a second, each synced by itself. */
-function singleSyncs(path: string, seconds: number): number {
-  const file = openSync(path, "a");
-  const end = performance.now() + seconds * 1000;
-  let count = 0;
-  for (; performance.now() < end; count++) {
-    writeSync(file, "x".repeat(500));
-    fdatasyncSync(file);
-  }
-  closeSync(file);
-  return count / seconds;
-}
 
 /** The `inputResponses` that confirm a call. */
 async function consent({ box, url }: GraphOs): Promise<object> {
