@@ -11,7 +11,7 @@ namespace {
 
 /// Work is counted in steps of about one subschema applied to one value. Any arguments get the
 /// first allowance; larger ones get more, in proportion to their weight.
-constexpr int64_t first_allowance = 1'000'000;
+constexpr int64_t first_allowance = 200'000;
 constexpr int64_t steps_per_weight = 100;
 constexpr int64_t most_steps = 100'000'000;
 constexpr size_t max_nesting = 1024;
