@@ -102,15 +102,54 @@ struct release_session {
   std::string session;
 };
 
+/// Tells the children that have this session's roots that those have changed.
+struct roots_changed {
+  std::string session;
+};
+
+/// How one entry is doing.
+struct server_status {
+  std::string server;
+
+  /// idle, starting, ready, restarting, failed, disabled or invalid.
+  std::string state;
+
+  /// closed, open or half_open.
+  std::string breaker;
+  std::string transport;
+  std::string revision;
+  size_t connections = 0;
+  size_t in_flight = 0;
+  size_t queued = 0;
+  size_t restarts = 0;
+  std::string last_error;
+
+  /// For the operator alone. Secrets are masked.
+  std::vector<std::string> stderr_lines;
+};
+
+struct describe_server {
+  answer<server_status> reply;
+};
+
+/// Takes no more calls, and answers once all its children have ended.
+struct stop_server {
+  /// Whether the calls that it has taken may finish first.
+  bool drain = false;
+  answer<void> stopped;
+};
+
 /// One entry of the fleet as callers see it: its breaker, queue and connections are behind this.
-using server_actor =
-    actor<call_child, cancel_call, watch_resource, unwatch_resource, release_session>;
+using server_actor = actor<call_child, cancel_call, watch_resource, unwatch_resource,
+                           release_session, roots_changed, describe_server, stop_server>;
 
 /// What a child offers, as it said it.
 struct child_listing {
   /// Objects, as JSON text.
   std::string server_info;
   std::string capabilities;
+
+  /// Plain text.
   std::string instructions;
 
   /// One definition each, as JSON text.
@@ -142,30 +181,17 @@ struct fleet_member {
 /// The fleet, in the order of the entries' names.
 using fleet_state = std::vector<fleet_member>;
 
-/// How one entry is doing.
-struct server_status {
-  std::string server;
+struct fleet_report {
+  /// In the order of their names.
+  std::vector<server_status> servers;
 
-  /// idle, starting, ready, restarting, failed, disabled or invalid.
-  std::string state;
-
-  /// closed, open or half_open.
-  std::string breaker;
-  std::string transport;
-  std::string revision;
-  size_t connections = 0;
-  size_t in_flight = 0;
-  size_t queued = 0;
-  size_t restarts = 0;
-  std::string last_error;
-
-  /// For the operator alone. Secrets are masked.
-  std::vector<std::string> stderr_lines;
+  /// Why the catalog file, as it is now, is not in use; empty when it is.
+  std::string catalog_problem;
 };
 
 /// How is every entry doing?
 struct report_fleet {
-  answer<std::vector<server_status>> reply;
+  answer<fleet_report> reply;
 };
 
 /// Reads the catalog file again. A broken file leaves the fleet as it is.

@@ -108,6 +108,9 @@ public:
   /// has sent `notifications/cancelled` where the revision and the transport ask for it.
   virtual void abandon(request_id /*request*/) {}
 
+  /// Called once for each call of the listener, when the actor has got to it.
+  virtual void taken() {}
+
   /// Asks for no more events for now, or for more again, while the actor works off a backlog.
   virtual void pause(bool /*paused*/) {}
 

@@ -1,0 +1,1 @@
+graph_os_library(child_connection USES listing)

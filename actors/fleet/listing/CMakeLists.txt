@@ -1,0 +1,1 @@
+graph_os_library(listing USES interfaces catalog_file)

@@ -1,0 +1,1 @@
+graph_os_library(fleet_server USES listing)

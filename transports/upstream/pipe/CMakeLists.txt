@@ -1,0 +1,1 @@
+graph_os_library(pipe_link USES interfaces catalog_file)
