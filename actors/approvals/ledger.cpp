@@ -73,9 +73,10 @@ consent ledger::take(const proposed_call& call, timestamp now) {
     auto state = row->text(0) == "approved" ? confirmation::confirmed
                  : row->text(0) == "denied" ? confirmation::declined
                                             : confirmation::remembered;
-    (state == confirmation::remembered ? remembered : decided) = {
-        state, std::string{row->text(1)},
-        std::string{state == confirmation::declined ? "" : row->text(2)}};
+    auto& found = state == confirmation::remembered ? remembered : decided;
+    found = {state, std::string{row->text(1)}};
+    if (state != confirmation::declined)
+      found.approved_by = row->text(2);
   }
   // Whoever deletes the row has the decision.
   if (decided.state != confirmation::pending &&

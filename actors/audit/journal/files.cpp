@@ -2,22 +2,22 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <algorithm>
 
+#include "actors/audit/journal/backward_file.hpp"
+#include "actors/audit/journal/chain.hpp"
 #include "config/base/files.hpp"
 
 namespace graph_os::audit {
 namespace {
 
+/// Goes by the records, because a copy or a restore changes a file's own time.
 bool is_expired(const std::filesystem::path& file, timestamp cutoff) {
-  struct stat status {};
-  // A second's margin, because a file's time is coarser than its records'.
-  if (::stat(file.c_str(), &status) != 0 ||
-      std::chrono::system_clock::from_time_t(status.st_mtime + 2) > cutoff)
-    return false;
   descriptor opened{::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-  return opened && ::flock(opened.get(), LOCK_SH | LOCK_NB) == 0;
+  if (!opened || ::flock(opened.get(), LOCK_SH | LOCK_NB) != 0)
+    return false;
+  backward_file records{file};
+  return records.step() && time_of(records.line()) < to_rfc3339(cutoff);
 }
 
 } // namespace

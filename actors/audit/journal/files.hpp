@@ -21,7 +21,8 @@ std::string_view chain_of(std::string_view name);
 /// that does not exist has none.
 expected<std::vector<std::string>> list_files(const std::filesystem::path& folder);
 
-/// The files last written before `cutoff` that no running process still writes to.
+/// The files whose last record is older than `cutoff`, and that no running process still writes to.
+/// Blocks, and throws `std::system_error`.
 std::vector<std::string> expired_files(const std::filesystem::path& folder, timestamp cutoff);
 
 } // namespace graph_os::audit

@@ -151,6 +151,8 @@ private:
         fmt::format("{}{}", line.body.substr(0, line.body.rfind(':') + 1), head.seq + 1);
     if (linker_->link(head.hash, renumbered) == line.hash)
       return reject("changed", "was changed: it has another number");
+    if (line.body.find(fmt::format("{}{}{}", seq_lead, head.seq + 1, hash_lead)) != line.body.npos)
+      return reject("changed", "was changed: its line break is gone");
     if (line.seq <= head.seq)
       return reject("inserted",
                     fmt::format("should be here, but a record {} was inserted", line.seq));
