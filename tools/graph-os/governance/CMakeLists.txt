@@ -1,1 +1,1 @@
-graph_os_library(governance USES cli audit findings approvals catalog_file identity fetch)
+graph_os_library(governance USES service findings fetch)

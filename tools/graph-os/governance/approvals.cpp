@@ -1,14 +1,12 @@
 #include "actors/approvals/approvals.hpp"
 
-#include "actors/audit/audit.hpp"
 #include "actors/interfaces/session.hpp"
 #include "actors/protocol/display.hpp"
 #include "config/base/text.hpp"
 #include "config/catalog_file/catalog_file.hpp"
-#include "config/identity/process_identity.hpp"
 #include "tools/graph-os/cli/terminal.hpp"
 #include "tools/graph-os/governance/governance.hpp"
-#include "transports/fetch/fetch.hpp"
+#include "tools/graph-os/service/desk.hpp"
 
 namespace graph_os {
 namespace {
@@ -20,19 +18,14 @@ constexpr size_t shown_argument_bytes = 3000;
 class approval_desk {
 public:
   approval_desk() {
-    auto secrets = std::make_shared<const config::secrets>(values_, make_fetcher());
-    auto identity = cli::or_stop(config::start_identity(values_, secrets, system_.wall_time()),
-                                 cli::exit_code::wrong_usage);
-    auto reviewer = *cli::or_stop(identity->current(system_.wall_time()));
+    auto reviewer = *desk_.caller;
     // Whoever can open the state folder could change any approval in it.
     reviewer.local = true;
     reviewer_ = std::make_shared<const caller>(std::move(reviewer));
-    audit_ =
-        cli::or_stop(start_audit(system_, values_, *secrets), cli::exit_code::wrong_usage).actor;
-    approvals_ = start_approvals(system_, storage::sqlite_engine(values_.state_folder), audit_);
+    approvals_ = start_approvals(desk_.system, desk_.engine, desk_.audit);
   }
 
-  const config::settings& settings() const { return values_; }
+  const config::settings& settings() const { return desk_.settings; }
 
   std::vector<pending_approval> list(const std::string& id = "") const {
     return cli::or_stop(wait_for<std::vector<pending_approval>>([&](auto reply) {
@@ -58,19 +51,12 @@ public:
 
   /// Consents to every call of this tool from now on. The record comes first.
   void preapprove(const pending_approval& call) const {
-    auto record = std::make_shared<const audit_record>(audit_record{.event = "preapproval",
-                                                                    .caller = reviewer_,
-                                                                    .channel = channel::terminal,
-                                                                    .tool = call.tool,
-                                                                    .server = call.server,
-                                                                    .approval_id = call.id});
-    cli::or_stop(wait_for<void>([&](auto reply) {
-      audit_.send(append_record{record, true, std::move(reply)});
-    }));
+    desk_.record(
+        {.event = "preapproval", .tool = call.tool, .server = call.server, .approval_id = call.id});
     std::string glob;
     for (char c : call.own_name)
       glob.append(std::string_view{"*?[\\"}.find(c) != std::string_view::npos ? "\\" : "") += c;
-    if (auto added = config::add_preapproved(values_.mcp_config, call.server, glob); !added)
+    if (auto added = config::add_preapproved(desk_.settings.mcp_config, call.server, glob); !added)
       throw cli::stop{cli::exit_code::failed,
                       "this call is approved, but not the tool: " + added.error().message};
   }
@@ -83,10 +69,8 @@ private:
                         shortened(id, 64))};
   }
 
-  config::settings values_ = cli::load_settings();
-  runtime system_{1};
+  desk desk_;
   caller_ptr reviewer_;
-  audit_actor audit_;
   approvals_actor approvals_;
 };
 

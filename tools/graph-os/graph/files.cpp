@@ -9,8 +9,7 @@
 #include "config/base/text.hpp"
 #include "tools/graph-os/cli/terminal.hpp"
 #include "tools/graph-os/graph/progress_bar.hpp"
-#include "tools/graph-os/service/service.hpp"
-#include "transports/fetch/fetch.hpp"
+#include "tools/graph-os/service/desk.hpp"
 
 namespace graph_os {
 namespace {
@@ -34,40 +33,24 @@ graph::file_format format_of(const cli::arguments& typed, const std::filesystem:
 /// Runs `work` in one transaction on the process identity's graph, between two audit records.
 void on_own_graph(const std::string& command, storage::access mode,
                   const std::function<void(graph::transaction&)>& work) {
-  constexpr auto usage = cli::exit_code::wrong_usage;
-  const config::settings settings = cli::load_settings();
-  const auto secrets = std::make_shared<const config::secrets>(settings, make_fetcher());
-  const auto now = std::chrono::system_clock::now();
-  const auto identity = cli::or_stop(config::start_identity(settings, secrets, now), usage);
-  const storage::engine_ptr engine = cli::or_stop(open_engine(settings), usage);
+  const desk own;
   const tier needed = mode == storage::access::write ? tier::write : tier::read;
-  audit_record record{.call_id = random_id(),
-                      .caller = cli::or_stop(identity->current(now)),
-                      .channel = "terminal",
-                      .tool = command,
-                      .tier = needed};
-  runtime system{1};
-  const audit_log audit = cli::or_stop(start_audit(system, settings, *secrets), usage);
-  const auto note = [&](std::string_view outcome) {
-    record.outcome = outcome;
-    cli::or_stop(wait_for<void>([&](answer<void> written) {
-      audit.actor.send(
-          append_record{std::make_shared<audit_record>(record), true, std::move(written)});
-    }));
+  const auto note = [&, id = random_id()](std::string_view outcome) {
+    own.record({.call_id = id, .tool = command, .tier = needed, .outcome = outcome});
   };
   const auto stop_with = [&](std::string_view outcome, const std::string& message) {
     note(outcome);
     throw cli::stop{cli::exit_code::failed, message};
   };
-  if (!record.caller->scopes.covers(needed))
+  if (!own.caller->scopes.covers(needed))
     stop_with("denied", fmt::format("{} needs the scope {}", command, to_string(needed)));
   note("started");
   try {
-    storage::store store = graph::graph_store(graph::graph_name(*record.caller), engine->speaks());
+    storage::store store = graph::graph_store(graph::graph_name(*own.caller), own.engine->speaks());
     store.cache_kib = bulk_cache_kib;
     // A person is watching, and can stop it.
     const graph::limits unlimited{std::chrono::years{1}, SIZE_MAX / 2};
-    graph::transact(*engine->open(store), mode, unlimited, work);
+    graph::transact(*own.engine->open(store), mode, unlimited, work);
   } catch (const std::runtime_error& cause) {
     stop_with("tool_error", fmt::format("{}. Nothing was changed.", cause.what()));
   }

@@ -1,1 +1,1 @@
-graph_os_library(pins_commands USES cli pins audit identity fetch)
+graph_os_library(pins_commands USES service)

@@ -1,13 +1,10 @@
 #include "tools/graph-os/pins/pins.hpp"
 
-#include "actors/audit/audit.hpp"
 #include "actors/catalog/pins/difference.hpp"
 #include "actors/catalog/pins/pins.hpp"
-#include "actors/runtime/runtime.hpp"
 #include "config/base/text.hpp"
-#include "config/identity/process_identity.hpp"
 #include "tools/graph-os/cli/terminal.hpp"
-#include "transports/fetch/fetch.hpp"
+#include "tools/graph-os/service/desk.hpp"
 
 namespace graph_os {
 namespace {
@@ -69,7 +66,7 @@ void print_difference(const pin& one) {
 }
 
 cli::exit_code list_pins(const cli::arguments& typed) {
-  pin_store store{storage::sqlite_engine(cli::load_settings().state_folder)};
+  pin_store store{desk{}.engine};
   auto pins = selected(store, typed);
   cli::table rows{{"SERVER", "TOOL", "STATE", "FINGERPRINT"}};
   for (const auto& one : pins)
@@ -83,7 +80,7 @@ cli::exit_code list_pins(const cli::arguments& typed) {
 }
 
 cli::exit_code show_differences(const cli::arguments& typed) {
-  pin_store store{storage::sqlite_engine(cli::load_settings().state_folder)};
+  pin_store store{desk{}.engine};
   auto pins = pending(store, typed);
   if (typed.has("--json"))
     print_as_json(pins);
@@ -95,28 +92,14 @@ cli::exit_code show_differences(const cli::arguments& typed) {
 }
 
 cli::exit_code accept_changes(const cli::arguments& typed) {
-  auto settings = cli::load_settings();
-  auto secrets = std::make_shared<const config::secrets>(settings, make_fetcher());
-  auto now = std::chrono::system_clock::now();
-  auto identity =
-      cli::or_stop(config::start_identity(settings, secrets, now), cli::exit_code::wrong_usage);
-  auto who = cli::or_stop(identity->current(now));
-  runtime system{1};
-  auto audit = cli::or_stop(start_audit(system, settings, *secrets), cli::exit_code::wrong_usage);
+  desk own;
   auto record = [&](std::string_view event, const pin& one) {
-    auto line = std::make_shared<const audit_record>(
-        audit_record{.event = event,
-                     .caller = who,
-                     .channel = "cli",
-                     .tool = one.tool,
-                     .server = one.server,
-                     .detail = describe_change(one.fingerprint, one.seen_fingerprint)});
-    cli::or_stop(wait_for<void>([&](answer<void> done) {
-      audit.actor.send(append_record{line, true, std::move(done)});
-    }));
+    own.record({.event = event,
+                .tool = one.tool,
+                .server = one.server,
+                .detail = describe_change(one.fingerprint, one.seen_fingerprint)});
   };
-
-  pin_store store{storage::sqlite_engine(settings.state_folder)};
+  pin_store store{own.engine};
   auto pins = pending(store, typed);
   for (const auto& one : pins) {
     print_difference(one);
