@@ -84,6 +84,16 @@ std::optional<seek> seek_for(const expression& condition, size_t slot, const rea
   if (condition.what == op::has_labels && is_slot(condition.operands[0], slot))
     return seek{seek::by::labels,
                 condition.flag ? condition.names : std::vector{condition.names[0]}};
+  if (condition.what == op::logical_or) {
+    seek both{seek::by::either};
+    for (const expression& operand : condition.operands) {
+      auto side = seek_for(operand, slot, ready);
+      if (!side)
+        return std::nullopt;
+      both.sides.push_back(std::move(*side));
+    }
+    return both;
+  }
   for (const bool first : {true, false}) {
     const auto what = property_seek(condition.what, first);
     if (!what)

@@ -10,7 +10,19 @@ namespace graph_os::graph {
 
 /// A way to find a node through an index. It may find too many, so filters still follow.
 struct seek {
-  enum class by { id, ids, equal, one_of, prefix, at_least, at_most, labels, edge_types, edge_end };
+  enum class by {
+    id,
+    ids,
+    equal,
+    one_of,
+    prefix,
+    at_least,
+    at_most,
+    labels,
+    edge_types,
+    edge_end,
+    either
+  };
 
   by what = by::equal;
 
@@ -20,6 +32,9 @@ struct seek {
 
   /// For `edge_types`: whether the node is the source.
   bool outgoing = true;
+
+  /// For `either`: the sides of an OR.
+  std::vector<seek> sides;
 };
 
 /// Binds a node, using whichever of `seeks` turns out to be the narrowest.
@@ -76,6 +91,9 @@ struct expand_step {
   /// Whether anything reads the list of relationships.
   bool edges_used = true;
   std::vector<element_test> tests;
+
+  /// Whether two trails to one node give the same match, since nothing else tells them apart.
+  bool only_ends_matter = false;
 };
 
 /// The shortest of the paths between two bound nodes that meet `conditions`.

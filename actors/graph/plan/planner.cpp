@@ -26,6 +26,8 @@ int cost_of(const seek& lookup) {
       return 4;
     case seek::by::labels:
       return 5;
+    case seek::by::either:
+      return std::max({1, cost_of(lookup.sides[0]), cost_of(lookup.sides[1])});
     default:
       return 6;
   }
@@ -51,6 +53,8 @@ public:
         nodes_.push_back(node.slot);
     }
     unbound_ = plan_.declared;
+    lone_hop_ =
+        hops_.size() == 1 && shortest_.empty() && !(shape.where && is_volatile(*shape.where));
   }
 
   match_plan run() && {
@@ -155,6 +159,7 @@ private:
                      .max = edge.max,
                      .backwards = backwards};
     walk.edges_used = !edge.variable.empty() || edge.properties || next.path->slot != no_slot;
+    walk.only_ends_matter = lone_hop_ && !walk.edges_used && edge.min <= 1;
     for (const condition& candidate : conditions_)
       if (auto test = element_test_for(candidate.test, edge.variable_length ? edge.slot : no_slot,
                                        next.path->slot, ready()))
@@ -257,6 +262,7 @@ private:
   std::vector<hop> shortest_;
   std::vector<const path_pattern*> paths_;
   std::vector<condition> conditions_;
+  bool lone_hop_ = false;
 };
 
 } // namespace

@@ -157,7 +157,8 @@ value evaluate_subquery(const expression& whole, frame& at) {
   size_t count = 0;
   list results;
   charge memory;
-  find_matches(*shape.plan, at, [&] {
+  const auto repeated = whole.what == op::pattern_exists ? repeats::may_be_dropped : repeats::count;
+  find_matches(*shape.plan, at, repeated, [&] {
     ++count;
     if (shape.result) {
       memory.add(sizeof(value));

@@ -1,18 +1,35 @@
 #include "actors/graph/query/execute.hpp"
 
+#include "actors/graph/functions/functions.hpp"
+#include "actors/graph/plan/trees.hpp"
 #include "actors/graph/query/stage.hpp"
 
 namespace graph_os::graph {
 namespace {
 
+/// Whether a clause gives the same result however often each of its rows comes.
+repeats repeats_before(const clause& following) {
+  const projection& output = following.output;
+  const bool counts =
+      std::any_of(output.aggregates.begin(), output.aggregates.end(), [](auto& call) {
+        const aggregation what = call.callee->aggregates;
+        return !call.flag && what != aggregation::min && what != aggregation::max;
+      });
+  const bool random = std::any_of(output.items.begin(), output.items.end(),
+                                  [](auto& item) { return is_volatile(item.source); });
+  const bool merges_rows = output.distinct || !output.aggregates.empty();
+  return merges_rows && !counts && !random ? repeats::may_be_dropped : repeats::count;
+}
+
 class match_stage : public stage {
 public:
-  match_stage(const clause& match, frame& at) : match_{match}, at_{at} {}
+  match_stage(const clause& match, frame& at, repeats repeated)
+      : match_{match}, at_{at}, repeated_{repeated} {}
 
   bool take() override {
     const match_plan& plan = *match_.shape.plan;
     bool matched = false;
-    const bool more = find_matches(plan, at_, [&] {
+    const bool more = find_matches(plan, at_, repeated_, [&] {
       matched = true;
       return next();
     });
@@ -26,6 +43,7 @@ public:
 private:
   const clause& match_;
   frame& at_;
+  repeats repeated_;
 };
 
 class unwind_stage : public stage {
@@ -55,7 +73,7 @@ void run_part(const std::vector<clause>& part, frame& at, const continuation& em
     if (step.writes())
       stages.push_back(update_stage(step, at));
     else if (step.what == clause::form::match)
-      stages.push_back(std::make_unique<match_stage>(step, at));
+      stages.push_back(std::make_unique<match_stage>(step, at, repeats_before(*std::next(&step))));
     else if (step.what == clause::form::unwind)
       stages.push_back(std::make_unique<unwind_stage>(step, at));
     else

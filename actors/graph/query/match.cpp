@@ -7,8 +7,8 @@ namespace {
 
 class matcher {
 public:
-  matcher(const match_plan& plan, frame& at, const continuation& done)
-      : plan_{plan}, at_{at}, done_{done} {}
+  matcher(const match_plan& plan, frame& at, repeats repeated, const continuation& done)
+      : plan_{plan}, at_{at}, repeated_{repeated}, done_{done} {}
 
   bool run_from(size_t index) {
     if (index == plan_.steps.size())
@@ -39,7 +39,11 @@ private:
 
   bool run(const expand_step& expand, const continuation& next) {
     walker walk{expand, at_, used_};
-    return expand.variable_length ? walk.trails(expand.min, expand.max, next) : walk.hops(next);
+    if (!expand.variable_length)
+      return walk.hops(next);
+    if (expand.only_ends_matter && repeated_ == repeats::may_be_dropped)
+      return walk.ends(next);
+    return walk.trails(expand.min, expand.max, next);
   }
 
   bool run(const shortest_step& search, const continuation& next) {
@@ -49,14 +53,15 @@ private:
 
   const match_plan& plan_;
   frame& at_;
+  repeats repeated_;
   const continuation& done_;
   edge_set used_;
 };
 
 } // namespace
 
-bool find_matches(const match_plan& plan, frame& at, const continuation& next) {
-  return matcher{plan, at, next}.run_from(0);
+bool find_matches(const match_plan& plan, frame& at, repeats repeated, const continuation& next) {
+  return matcher{plan, at, repeated, next}.run_from(0);
 }
 
 void bind_path(const path_step& path, frame& at) {

@@ -43,6 +43,9 @@ range_union ranges_for(const seek& lookup, frame& at) {
       ranges.push_back({lookup.what == seek::by::labels ? by::label : ends, name});
     return ranges;
   }
+  for (const seek& side : lookup.sides)
+    for (node_range& range : ranges_for(side, at))
+      ranges.push_back(std::move(range));
   for (const value& sought : sought_values(lookup, at))
     if (auto range = range_for(lookup, sought))
       ranges.push_back(std::move(*range));

@@ -144,7 +144,7 @@ private:
 
   bool merge_with_matches() {
     const size_t first = rows_.size();
-    find_matches(*update_.shape.plan, at_, [&] { return take(); });
+    find_matches(*update_.shape.plan, at_, repeats::count, [&] { return take(); });
     for (size_t i = first; i < rows_.size(); ++i) {
       at_.row = rows_[i];
       assign_all(update_.on_match, at_);

@@ -1,5 +1,8 @@
 #include "actors/graph/query/walker.hpp"
 
+#include <deque>
+#include <utility>
+
 #include "actors/graph/functions/operators.hpp"
 
 namespace graph_os::graph {
@@ -73,6 +76,44 @@ bool walker::offer(const list& trail, const continuation& next) {
   for (const value& relationship : trail)
     used_.erase(relationship.as_edge().key);
   return more;
+}
+
+bool walker::ends(const continuation& next) {
+  struct arrival {
+    size_t depth = 0;
+
+    /// The relationship by which the search left the start.
+    int64_t branch = 0;
+  };
+  constexpr size_t arrival_bytes = 80;
+  const node_key start = at_.row[step_.from].as_node();
+  std::unordered_map<node_key, arrival> reached{{start, {}}};
+  std::deque<node_key> waiting{start};
+  charge memory;
+  bool start_bound = step_.min == 0;
+  if (start_bound && !bind({}, start, next))
+    return false;
+  for (; !waiting.empty() && reached[waiting[0]].depth < step_.max; waiting.pop_front()) {
+    const arrival here = reached[waiting[0]];
+    for (const value& way : choices(waiting[0])) {
+      const node_key to = way.as_edge().other_end(waiting[0]);
+      const int64_t branch = here.depth == 0 ? way.as_edge().key : here.branch;
+      const auto [there, fresh] = reached.try_emplace(to, arrival{here.depth + 1, branch});
+      if (fresh) {
+        memory.add(arrival_bytes);
+        waiting.push_back(to);
+      }
+      // With no direction, a trail returns to the start wherever two branches touch.
+      const bool returns = step_.way != direction::both ? to == start
+                           : to == start ? here.depth == 0 || way.as_edge().key != branch
+                                         : there->second.branch != branch &&
+                                               here.depth + there->second.depth < step_.max;
+      if ((fresh || (returns && !std::exchange(start_bound, true))) &&
+          !bind({}, fresh ? to : start, next))
+        return false;
+    }
+  }
+  return true;
 }
 
 bool walker::trails(size_t min, size_t max, const continuation& next) {

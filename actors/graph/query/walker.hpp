@@ -19,6 +19,9 @@ public:
   /// as long as the graph.
   bool trails(size_t min, size_t max, const continuation& next);
 
+  /// Binds once each node in which some trail ends, searching breadth first.
+  bool ends(const continuation& next);
+
   /// Binds one trail that was found by other means.
   bool offer(const list& trail, const continuation& next);
 

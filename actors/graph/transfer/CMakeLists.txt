@@ -1,1 +1,1 @@
-graph_os_library(graph_transfer USES graph_store TESTS_USE graph_operations)
+graph_os_library(graph_transfer USES graph_functions TESTS_USE graph_operations)

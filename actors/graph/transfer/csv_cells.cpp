@@ -1,7 +1,9 @@
 #include "actors/graph/transfer/csv_cells.hpp"
 
 #include <charconv>
+#include <ctime>
 
+#include "actors/graph/functions/operators.hpp"
 #include "actors/graph/model/json_text.hpp"
 #include "config/base/text.hpp"
 
@@ -31,14 +33,12 @@ std::optional<double> real_in(std::string_view cell) {
   return starts_as_number(cell) ? whole_number<double>(pointed) : std::nullopt;
 }
 
-/// Such as 1,234 or 1.234,5.
-bool has_groups(std::string_view cell) {
-  const size_t mark = cell.find_first_of(",.");
-  return starts_as_number(cell) &&
-         cell.find_first_not_of("-0123456789,.") == std::string_view::npos &&
-         cell.find(',') != std::string_view::npos && mark <= 4 && has_digit_at(cell, mark + 1) &&
-         has_digit_at(cell, mark + 2) && has_digit_at(cell, mark + 3) &&
-         !has_digit_at(cell, mark + 4);
+/// Such as 1,234 or 1 234,5 or $5 or 12% or (20.5), or in full-width digits.
+bool is_dressed_number(std::string_view cell) {
+  static const std::string pattern =
+      R"([-−(]?[$€£¥]?[-−]?(?:[1-9]\d{0,2}(?:[,.'’\h]\d{3})+(?:[.,]\d+)?|[0-9０-９]+(?:[.,．][0-9０-９]+)?))"
+      R"(\h?[$€£¥%]?[-)]?)";
+  return cell.size() < 64 && matches_whole(std::string{cell}, pattern);
 }
 
 bool is_placeholder(const std::string& word) {
@@ -46,49 +46,91 @@ bool is_placeholder(const std::string& word) {
          word == "none" || word == "-" || word == "\\n";
 }
 
+std::optional<std::string> date_in(std::string_view cell, bool day_first) {
+  const std::string text{cell};
+  for (const char* format :
+       {day_first ? "%d/%m/%Y" : "%m/%d/%Y", day_first ? "%d-%m-%Y" : "%m-%d-%Y", "%d.%m.%Y",
+        "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"}) {
+    std::tm date{};
+    const char* end = strptime(text.c_str(), format, &date);
+    if (const int year = date.tm_year + 1900; end != nullptr && *end == '\0' && year >= 1000)
+      return fmt::format("{}-{:02}-{:02}", year, date.tm_mon + 1, date.tm_mday);
+  }
+  return std::nullopt;
+}
+
+std::string cell_at(size_t line, std::string_view cell) {
+  return fmt::format("line {}: {}", line, quote(cell));
+}
+
 } // namespace
 
 std::optional<cell_type> parse_cell_type(std::string_view name) {
   static const std::map<std::string, cell_type> types{
-      {"string", cell_type::text},    {"int", cell_type::integer}, {"long", cell_type::integer},
-      {"float", cell_type::real},     {"double", cell_type::real}, {"json", cell_type::json},
-      {"boolean", cell_type::boolean}};
+      {"string", cell_type::text},         {"int", cell_type::integer},
+      {"long", cell_type::integer},        {"float", cell_type::real},
+      {"double", cell_type::real},         {"json", cell_type::json},
+      {"boolean", cell_type::boolean},     {"dmy", cell_type::day_first_date},
+      {"mdy", cell_type::month_first_date}};
   const auto found = types.find(lower(name));
   return found == types.end() ? std::nullopt : std::optional{found->second};
 }
 
+void column_guess::see_date(std::string_view cell, size_t line) {
+  const auto one = day_first_ ? date_in(cell, true) : std::nullopt;
+  const auto other = month_first_ ? date_in(cell, false) : std::nullopt;
+  day_first_ = one.has_value();
+  month_first_ = other.has_value();
+  if (one != other && first_unclear_date_.empty())
+    first_unclear_date_ = cell_at(line, cell);
+}
+
 void column_guess::see(std::string_view cell, size_t line, bool decimal_comma) {
   const std::string word = cell.size() <= 5 ? lower(cell) : "";
-  const bool comma = cell.find(',') != std::string_view::npos;
-  const bool real = cell.find_first_of(".,") != std::string_view::npos && real_in(cell);
-  ++cells_;
-  if (starts_as_number(cell) && whole_number<int64_t>(cell))
+  if (is_placeholder(word))
+    return;
+  ++filled_;
+  see_date(cell, line);
+  const size_t comma = cell.find(',');
+  // Without a sign after it, the e of 12e45 more likely belongs to a hash.
+  const bool real = cell.find_first_of(".,+-", 1) != std::string_view::npos && real_in(cell);
+  const bool may_be_grouped = comma <= 4 && cell.size() == comma + 4 && !cell.starts_with('0');
+  if (starts_as_number(cell) && whole_number<int64_t>(cell)) {
     ++integers_;
-  else if (word == "true" || word == "false")
+  } else if (word == "true" || word == "false") {
     ++booleans_;
-  else if (is_placeholder(word))
-    ++placeholders_;
-  else if (real && !comma)
+  } else if (real && comma == std::string_view::npos) {
     ++points_;
-  else if (real && decimal_comma && !has_groups(cell))
+  } else if (real && decimal_comma && !may_be_grouped) {
     ++commas_;
-  else if ((real || has_groups(cell)) && unclear_++ == 0)
-    first_unclear_ = fmt::format("line {}: {}", line, quote(cell));
+  } else if (cell.find_first_not_of("0123456789") == std::string_view::npos) {
+    ++codes_;
+  } else {
+    dressed_ += is_dressed_number(cell) ? 1 : 0;
+    if (first_odd_.empty())
+      first_odd_ = cell_at(line, cell);
+  }
 }
 
 cell_type column_guess::type(std::string_view column) const {
-  const size_t filled = cells_ - placeholders_;
-  if (filled > 0 && booleans_ == filled)
-    return cell_type::boolean;
-  if (filled == 0 || integers_ + points_ + commas_ + unclear_ < filled)
+  if (filled_ == 0 || codes_ > 0)
     return cell_type::text;
-  if (unclear_ > 0 || (points_ > 0 && commas_ > 0))
-    invalid(
-        "{} in the column {} can be read in two ways: write numbers as 1234.5, or add :string "
-        "(keep the text) or :float (the comma is a decimal mark) to the column's name",
-        unclear_ > 0 ? first_unclear_ : "a number with a comma, among others with a point,",
-        quote(column));
-  return integers_ == filled ? cell_type::integer : cell_type::real;
+  if (booleans_ == filled_)
+    return cell_type::boolean;
+  if (day_first_ && month_first_ && !first_unclear_date_.empty())
+    invalid("{} in the column {} can be read in two ways: add :dmy, :mdy or :string to its name",
+            first_unclear_date_, quote(column));
+  if (day_first_ || month_first_)
+    return day_first_ ? cell_type::day_first_date : cell_type::month_first_date;
+  const size_t plain = integers_ + points_ + commas_;
+  if (plain == filled_ && (points_ == 0 || commas_ == 0))
+    return integers_ == filled_ ? cell_type::integer : cell_type::real;
+  if (2 * (plain + dressed_) <= filled_)
+    return cell_type::text;
+  invalid(
+      "{} in the column {} can be read in two ways: write numbers as -1234.5, or add :string (keep "
+      "the text) or :float (a comma is a decimal mark) to the column's name",
+      first_odd_.empty() ? "the mix of values" : first_odd_, quote(column));
 }
 
 value read_cell(std::string_view cell, cell_type type) {
@@ -105,6 +147,9 @@ value read_cell(std::string_view cell, cell_type type) {
     return *number;
   if (const auto number = real_in(cell); number && type == cell_type::real)
     return *number;
+  if (type == cell_type::day_first_date || type == cell_type::month_first_date)
+    if (auto date = date_in(cell, type == cell_type::day_first_date))
+      return std::move(*date);
   invalid("{} does not fit the type of its column", quote(cell));
 }
 

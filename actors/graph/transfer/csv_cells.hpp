@@ -4,7 +4,8 @@
 
 namespace graph_os::graph {
 
-enum class cell_type { text, integer, real, boolean, json };
+/// The dates are those in a spelling other than ISO 8601, which they are turned into.
+enum class cell_type { text, integer, real, boolean, json, day_first_date, month_first_date };
 
 /// Reads the type in a header such as `zip:string`.
 std::optional<cell_type> parse_cell_type(std::string_view name);
@@ -15,18 +16,26 @@ public:
   /// `decimal_comma`: whether the file's separator leaves the comma free for numbers.
   void see(std::string_view cell, size_t line, bool decimal_comma);
 
-  /// Refuses a column of numbers that could be read in two ways.
+  /// Refuses a column that could be read in two ways.
   cell_type type(std::string_view column) const;
 
 private:
-  size_t cells_ = 0;
+  void see_date(std::string_view cell, size_t line);
+
+  size_t filled_ = 0;
   size_t integers_ = 0;
   size_t points_ = 0;
   size_t commas_ = 0;
   size_t booleans_ = 0;
-  size_t placeholders_ = 0;
-  size_t unclear_ = 0;
-  std::string first_unclear_;
+  size_t codes_ = 0;
+
+  /// Numbers with grouping, a unit or an accountant's sign.
+  size_t dressed_ = 0;
+  std::string first_odd_;
+
+  bool day_first_ = true;
+  bool month_first_ = true;
+  std::string first_unclear_date_;
 };
 
 /// Null for a placeholder such as N/A in a column that is not text.

@@ -32,8 +32,8 @@ void import_record(loader& into, const value& line) {
   if (!line.is(kind::map))
     invalid("each line must be one JSON object, and this is {}", to_string(line.type()));
   map record = line.as_map();
-  const std::string_view type =
-      line["type"].is(kind::string) ? line["type"].as_string() : std::string_view{};
+  const std::string type =
+      line["type"].is(kind::string) ? lower(trim(line["type"].as_string())) : "";
   const auto says = [&](std::string_view name) { return type == name && record.erase("type") > 0; };
   if (says("graph-os")) {
     if (equals(line["version"], json_lines_version) != true)
@@ -47,6 +47,9 @@ void import_record(loader& into, const value& line) {
     into.put(to_edge(std::move(record)), true);
   } else if (says("edge") || (!says("node") && describes_edge(record))) {
     into.put(to_edge(std::move(record)));
+  } else if (record.contains("type") && record.contains("labels") &&
+             record.contains("properties")) {
+    invalid("the type {} is neither node nor edge", quote(type));
   } else {
     into.put(to_node(std::move(record)));
   }
@@ -55,6 +58,9 @@ void import_record(loader& into, const value& line) {
 void import_json_lines(loader& into, std::string_view text, const progress& report) {
   for (size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = trim(take_line(text));
+    if (line.starts_with('[') || line == "{")
+      invalid("line {}: each line must hold one whole JSON object: `jq -c` writes that form",
+              number);
     if (!line.empty() && !line.starts_with('#') && !line.starts_with("//"))
       into.at_row(number, [&] { import_record(into, parse_json(line)); });
     report(text.size());

@@ -37,7 +37,11 @@ public:
           colon == std::string::npos ? std::nullopt : parse_cell_type(title.substr(colon + 1));
       columns_.push_back({type ? title.substr(0, colon) : title, type});
     }
-    has_edges_ = find(fields::source) != nullptr && find(fields::target) != nullptr;
+    // A table of nodes may well have the columns `from` and `to`.
+    const bool typed = find({{"node_id"}}) != nullptr
+                           ? find({{"rel_type"}}) != nullptr
+                           : find(fields::rel_type) != nullptr || find(fields::id) == nullptr;
+    has_edges_ = typed && find(fields::source) != nullptr && find(fields::target) != nullptr;
     if (has_edges_) {
       claim(fields::source);
       claim(fields::target);
@@ -57,11 +61,8 @@ public:
     guess_types();
     for (std::vector<std::string> cells; next_row(rows_, cells); report(rows_.bytes_left())) {
       into.at_row(rows_.line(), [&] {
-        map record = to_record(cells);
-        if (has_nodes_ && (!has_edges_ || record.contains(fields::id[0])))
-          into.put(to_node(std::move(record)));
-        else
-          into.put(to_edge(std::move(record)));
+        check_not_total(cells);
+        put(to_record(cells), into);
       });
     }
   }
@@ -140,16 +141,30 @@ private:
                                       ? labels_in(cell)
                                       : read_cell(cell, each.type.value_or(cell_type::text)));
     }
-    // Marks the field as given, so that no property column can stand in for an empty cell.
-    const bool is_node = has_nodes_ && (!has_edges_ || record.contains(fields::id[0]));
-    if (is_node) {
-      record.try_emplace(std::string{fields::id[0]});
-      record.try_emplace(std::string{fields::labels[0]});
-    } else {
-      for (const auto& names : {fields::source, fields::target, fields::rel_type})
-        record.try_emplace(std::string{names[0]});
-    }
     return record;
+  }
+
+  /// An empty field is given as null, so that no property column can stand in for it.
+  void put(map record, loader& into) const {
+    if (has_nodes_ && (!has_edges_ || record.contains(fields::id[0]))) {
+      if (has_edges_ && record.contains(fields::source[0]))
+        invalid("a row is a node or a relationship, and this has both an id and a source");
+      record.insert({{std::string{fields::id[0]}, {}}, {std::string{fields::labels[0]}, {}}});
+      return into.put(to_node(std::move(record)));
+    }
+    for (const auto& names : {fields::source, fields::target, fields::rel_type})
+      record.try_emplace(std::string{names[0]});
+    into.put(to_edge(std::move(record)));
+  }
+
+  void check_not_total(const std::vector<std::string>& cells) const {
+    const std::string word = letters_of(cells[0]);
+    if (exported_ || (word != "total" && word != "grandtotal"))
+      return;
+    std::vector<std::string> more;
+    if (csv_reader ahead = rows_; !ahead.next(more))
+      invalid(
+          "the last row looks like a sum of the others: remove it, or move it up if it is data");
   }
 
   csv_reader rows_;

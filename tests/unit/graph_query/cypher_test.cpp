@@ -151,6 +151,7 @@ TEST_CASE_METHOD(scratch_graph, "a runaway query is stopped by its budget") {
   change(
       "UNWIND range(1, 12) AS i CREATE () WITH count(*) AS c MATCH (a), (b) CREATE (a)-[:T]->(b)");
   CHECK(rows("MATCH p = ()-[*]-() RETURN length(p) LIMIT 2") == "[[1],[2]]");
+  CHECK(rows("MATCH ()-[*]-(b) RETURN count(DISTINCT b)") == "[[12]]");
   allowed.time = 20ms;
   CHECK_THAT(rows("MATCH ()-[*]-() RETURN count(*)"), Contains("time budget"));
   CHECK_THAT(rows("RETURN '" + repeated("a", 50) + "!b' =~ '(a+)+b'"),

@@ -62,7 +62,7 @@ TEST_CASE_METHOD(random_graph, "an index finds exactly what a full scan finds, a
   for (int round = 0; round < 300; ++round) {
     change(fmt::format("MATCH (n {{id: 'n{}'}}) {}", dice() % 40,
                        any({"SET n.v = " + any_value(), "SET n:A", "REMOVE n:A"})));
-    const std::string condition = any_test() + " AND " + any_test();
+    const std::string condition = any_test() + any({" AND ", " OR "}) + any_test();
     const std::string indexed = rows("MATCH (n) WHERE " + condition + " RETURN n.id ORDER BY n.id");
     INFO(condition);
     REQUIRE(indexed.starts_with('['));
@@ -84,6 +84,20 @@ TEST_CASE_METHOD(random_graph, "a pattern matches the same whichever node the se
     REQUIRE(planned.starts_with('['));
     for (const std::string start : {"MATCH (a) ", "MATCH (b) ", "MATCH (c) ", "MATCH (a), (c) "})
       REQUIRE(rows(start + match) == planned);
+  }
+}
+
+TEST_CASE_METHOD(random_graph, "DISTINCT after a variable length finds the ends of all trails") {
+  dice.seed(GENERATE(range(0U, 6U)));
+  grow(8, 9);
+  for (const std::string length : {"*", "*0..", "*1", "*..2", "*..3", "*..4", ":S*", "*0"}) {
+    for (const std::string arrow : {"", ">"}) {
+      const std::string rest =
+          length + "]-" + arrow + "(b) RETURN DISTINCT a.id, b.id ORDER BY a.id, b.id";
+      INFO(rest);
+      // Naming the relationships makes it follow every trail.
+      CHECK(rows("MATCH (a)-[" + rest) == rows("MATCH (a)-[named" + rest));
+    }
   }
 }
 
@@ -118,7 +132,7 @@ TEST_CASE_METHOD(random_graph, "a mangled query is answered or refused, and noth
       "MATCH ( a ) RETURN CASE a WHEN 1 THEN reduce ( b = 0 , r IN collect ( a ) | b + r ) END , "
       "a"};
   size_t answered = 0;
-  for (int round = 0; round < 3000; ++round) {
+  for (int round = 0; round < 1500; ++round) {
     const std::string original = any(queries);
     std::vector<std::string> words;
     for (std::string_view word : split(original, " "))

@@ -90,9 +90,22 @@ TEST_CASE("a CSV file gives the same graph however it was saved") {
     CHECK(loaded(saved) == clean);
 }
 
+TEST_CASE("a column of dates is stored in ISO 8601, or refused if it is ambiguous") {
+  const std::string clean = loaded("id,day\na,2024-02-01\nb,2023-11-25\n");
+  for (const char* saved :
+       {"id,day\na,01/02/2024\nb,25/11/2023", "id,day\na,2/1/2024\nb,11/25/2023",
+        "id,day\na,1 Feb 2024\nb,25.11.2023"})
+    CHECK(loaded(saved) == clean);
+  CHECK_THAT(loaded("id,day\na,01/02/2024"), Contains("line 2") && Contains(":dmy"));
+  CHECK_THAT(loaded("id,day:mdy\na,01/02/2024"), Contains("2024-01-02"));
+}
+
 TEST_CASE("a bad file is refused by its line") {
   CHECK_THAT(loaded("id,size\na,2\nb,\"1,234\"\n"), Contains("line 3") && Contains("two ways"));
   CHECK_THAT(loaded("id,size:string\nb,\"1,234\"\n"), Contains(R"("size":"1,234")"));
+  for (const std::string odd : {"$5", "(5)", "5-", "1 234", "５", "#DIV/0!"})
+    CHECK_THAT(loaded("id,x\na,1\nb,2\nc," + odd), Contains("line 4") && Contains(":string"));
+  CHECK_THAT(loaded("id,x\na,1\nTotal,1\n"), Contains("line 3") && Contains("sum"));
   CHECK_THAT(loaded("id,x\na,1,2\n"), Contains("line 2") && Contains("no name"));
   CHECK_THAT(loaded("id,x\na,\"open\nb,2\n"), Contains("line 2: a quote is never closed"));
   CHECK_THAT(loaded("id,x\na,caf\xe9\n"), Contains("line 2: the file is not UTF-8"));
