@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { fixture, listen, realServers, refusalOf, sandbox, textOf } from "./support/index.js";
+import { eventually, fixture, listen, realServers, refusalOf, sandbox, textOf } from "./support/index.js";
 
 const journals = (box) => globSync(box.path("state/audit/*.jsonl")).sort();
 const lines = (text) => text.split("\n").slice(0, -1);
@@ -108,12 +108,11 @@ test("old files are deleted only when AUDIT_RETENTION_DAYS is set", async (t) =>
   const body = '{"time":"2020-01-01T00:00:00.000Z","chain":"old","v":1,"seq":1';
   const old = box.write("state/audit/old.000001.jsonl", `${body},"hash":"${hash("sha256", body)}"}\n`);
   assert.match((await box.run(["audit", "verify"])).stdout, /^OK: 1 record/);
-  const call = (env) => box.run(["call", "f__echo", '{"text": "b"}'], { env });
-  await call({});
+  await box.run(["call", "f__echo", '{"text": "b"}']);
   assert.ok(journals(box).includes(old));
-  await call({ AUDIT_RETENTION_DAYS: "30" });
-  assert.ok(!journals(box).includes(old));
-  assert.deepEqual([box.audit({ event: "retention" }).length, box.audit({ outcome: "ok" }).length], [1, 2]);
+  await box.raw({ env: { AUDIT_RETENTION_DAYS: "30" } });
+  await eventually(() => !journals(box).includes(old));
+  assert.deepEqual([box.audit({ event: "retention" }).length, box.audit({ outcome: "ok" }).length], [1, 1]);
 });
 
 test("calls go on being recorded after the audit folder is deleted", async (t) => {
