@@ -19,6 +19,7 @@ constexpr size_t max_waiters = 10'000;
 /// `graph-os pins accept` runs in another process, so held tools are looked at this often.
 constexpr auto pin_check_interval = 500ms;
 constexpr auto pin_retry_interval = 5s;
+constexpr auto vectors_retry_interval = 30s;
 
 class catalog_state : public actor_state<catalog_actor> {
 public:
@@ -110,7 +111,7 @@ private:
       if (more)
         return go_on();
       log::warning("EMBEDDINGS_URL gave no vectors for the tools: {}", more.error().message);
-      fill_retry_ = after(embedder::rest, go_on);
+      fill_retry_ = after(vectors_retry_interval, go_on);
     });
   }
 

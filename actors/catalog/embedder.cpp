@@ -14,6 +14,7 @@ namespace {
 constexpr size_t batch_size = 32;
 constexpr size_t max_text_bytes = 1000;
 constexpr std::chrono::seconds batch_timeout{20};
+constexpr std::chrono::seconds query_timeout{1};
 
 /// Each holds one of the threads that all blocking work shares.
 constexpr size_t max_queries_at_once = 8;
@@ -92,7 +93,7 @@ expected<std::vector<embedder::unit_vector>> embedder::embed(const std::vector<s
   size_t position = 0;
   for (const auto& item : member(body, "data")) {
     const auto& stated = member(item, "index");
-    auto index = stated.is_number_unsigned() ? stated.get<size_t>() : position;
+    auto index = stated.is_number_integer() ? stated.get<size_t>() : position;
     if (index < vectors.size())
       vectors[index] = normalised(member(item, "embedding"));
     ++position;
@@ -154,13 +155,16 @@ expected<bool> embedder::fill_from(storage::connection& db, const stock& tools) 
 }
 
 std::vector<float> embedder::similarities(const stock& tools, const std::string& query) {
-  auto vectors = embed({query}, patience);
+  auto vectors = embed({query}, query_timeout);
   if (!vectors) {
+    // From 2 s, doubling up to about a minute.
+    std::chrono::seconds rest{1 << std::min(++failures_, 6U)};
     resting_until_ = system_.now() + rest;
     log::warning("searching without embeddings for {} s: {}", rest.count(),
                  vectors.error().message);
     return {};
   }
+  failures_ = 0;
   const auto& wanted = vectors->front();
   auto table = known_.get();
   std::vector<float> found;

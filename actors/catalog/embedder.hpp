@@ -10,10 +10,6 @@ namespace graph_os::cataloguing {
 /// fingerprint, in memory and in storage. For any thread.
 class embedder : public std::enable_shared_from_this<embedder> {
 public:
-  /// How long a search waits for the endpoint, and how long it is left alone after a failure.
-  static constexpr std::chrono::seconds patience{1};
-  static constexpr std::chrono::seconds rest{30};
-
   embedder(runtime& system, const config::settings& settings, config::secrets_ptr secrets,
            storage::engine_ptr engine);
 
@@ -43,6 +39,7 @@ private:
   storage::engine_ptr engine_;
   published<vector_table> known_{std::make_shared<vector_table>()};
   std::atomic<instant> resting_until_{};
+  std::atomic<unsigned> failures_ = 0;
   std::atomic<size_t> asking_ = 0;
 };
 

@@ -31,6 +31,9 @@ constexpr float intent_weight = 1.6F;
 /// A pick that does this well on a clause, against the clause's best tool, has answered it.
 constexpr float intent_answered = 0.6F;
 
+/// A cosine similarity this far above the mean is a match in itself.
+constexpr float convincing_lead = 0.15F;
+
 constexpr size_t spare_candidates = 32;
 
 float inverse_frequency(size_t with_term, size_t all) {
@@ -63,7 +66,7 @@ public:
     while (found.hits.size() < request.count && !candidates_.empty()) {
       auto best = take_best(found.hits);
       if (found.hits.empty())
-        found.convincing = named_ || !request.similarity.empty() || is_convincing(best);
+        found.convincing = named_ || similar_ || is_convincing(best);
       auto server = index_.server_of(best.tool);
       found.hits.push_back({server, best.tool - index_.first_tool(server), best.score});
       make_room_after(best);
@@ -147,6 +150,7 @@ private:
       }
     }
     auto mean = sum / std::max(count, 1.0F);
+    similar_ = count > 0 && highest - mean >= convincing_lead;
     auto scale = top_score() / std::max(highest - mean, 1e-6F);
     for (uint32_t tool = 0; tool < scores_.size(); ++tool)
       if (counts(tool))
@@ -301,6 +305,7 @@ private:
   /// A row for each candidate, with what each term adds to its score.
   std::vector<float> shares_;
   bool named_ = false;
+  bool similar_ = false;
 };
 
 } // namespace

@@ -154,7 +154,7 @@ TEST_CASE_METHOD(catalog_rig, "embeddings are fetched once, and words answer whe
   CHECK(best("umbrella").is_null());
   CHECK(model->requests == requests + 2);
   model->down = false;
-  system.advance(std::chrono::seconds{31});
+  system.advance(std::chrono::seconds{3});
   CHECK(best("umbrella") == "sky");
 }
 
