@@ -72,6 +72,7 @@ struct settings {
   scope_map auth_scope_map;
   std::vector<std::string> auth_advertised_scopes;
   std::vector<std::string> auth_approver_clients;
+  std::vector<std::string> auth_console_scopes;
   std::string auth_signing_key_ref;
 
   std::string vault_addr;

@@ -72,6 +72,8 @@ const std::vector<setting_row>& settings_table() {
           "read write file", "The scopes that clients are told to ask for."),
       row("AUTH_APPROVER_CLIENTS", &settings::auth_approver_clients, "list", read_list,
           "graph-os-console", "The clients whose tokens may carry `approve`."),
+      row("AUTH_CONSOLE_SCOPES", &settings::auth_console_scopes, "list", read_list,
+          "openid read write file approve", "The scopes that the console asks the provider for."),
       reference_row(
           "AUTH_SIGNING_KEY_REF", &settings::auth_signing_key_ref,
           "The private RSA key that `graph-os token` signs with. A server never reads it."),
