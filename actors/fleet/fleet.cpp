@@ -16,7 +16,8 @@ running_fleet start_fleet(runtime& system, const config::settings& values,
           fleet::connection_services{std::move(services.secrets), std::move(services.open_stdio),
                                      std::move(services.open_remote), values.mcp_max_result_bytes}),
       std::move(services.audit), state,
-      published{std::make_shared<const fleet::roster>(std::move(entries))}});
+      published{std::make_shared<const fleet::roster>(std::move(entries))},
+      services.follows_catalog_file});
 
   // The supervisor publishes every entry as it starts, and so before it answers anything.
   auto actor = spawn<fleet::supervisor>(system, placement::loop, std::move(setup));

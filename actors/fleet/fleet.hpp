@@ -3,6 +3,7 @@
 #include "actors/interfaces/audit.hpp"
 #include "actors/interfaces/builtin.hpp"
 #include "actors/interfaces/link.hpp"
+#include "actors/runtime/runtime.hpp"
 #include "config/catalog_file/catalog_file.hpp"
 
 namespace graph_os {
@@ -13,6 +14,9 @@ struct fleet_services {
   upstream::opener open_stdio;
   upstream::opener open_remote;
   audit_actor audit;
+
+  /// False for a trial of some entries, which a reload would replace with the whole file.
+  bool follows_catalog_file = true;
 };
 
 struct running_fleet {

@@ -49,7 +49,8 @@ supervisor::supervisor(actor_context context, std::shared_ptr<const supervisor_s
       cache_{setup_->values.state_folder},
       seating_{*this, {setup_->values.mcp_max_connections, setup_->values.mcp_max_starts}} {
   apply(*setup_->last_roster.get(), false);
-  watch_file();
+  if (setup_->follows_catalog_file)
+    watch_file();
 }
 
 // Calls in flight finish on the actors of this incarnation.

@@ -26,6 +26,7 @@ struct supervisor_setup {
 
   /// What it starts from. It keeps this up to date, so that a restart loses no reload or listing.
   published<roster> last_roster;
+  bool follows_catalog_file = true;
 };
 
 /// The actor that keeps one actor for each entry of the catalog file.

@@ -70,7 +70,7 @@ guarded_paths paths_to_guard(const config::settings& values) {
 
 } // namespace
 
-expected<fs::path> prepare_root(const config::settings& values) {
+expected<void> check_root(const config::settings& values) {
   auto root = real_path(values.workspace_root);
   for (const auto& [what, path] : paths_to_guard(values))
     if (passes_through(path, root))
@@ -79,6 +79,13 @@ expected<fs::path> prepare_root(const config::settings& values) {
   for (const char* ours : {"audit", "secrets"})
     if (root.native().starts_with(real_path(values.state_folder / ours).native()))
       return fail("lies in the state folder's \"{}\"; choose a folder of its own", ours);
+  return {};
+}
+
+expected<fs::path> prepare_root(const config::settings& values) {
+  if (auto safe = check_root(values); !safe)
+    return fail(safe.error());
+  auto root = real_path(values.workspace_root);
   std::error_code cause;
   fs::create_directories(root, cause);
   try {

@@ -1,6 +1,7 @@
 add_executable(graph-os main.cpp)
 target_link_libraries(graph-os PRIVATE
   service
+  setup_commands
   client_commands
   governance
   graph_commands

@@ -7,6 +7,7 @@
 #include "tools/graph-os/login/login.hpp"
 #include "tools/graph-os/pins/pins.hpp"
 #include "tools/graph-os/service/serve.hpp"
+#include "tools/graph-os/setup/setup.hpp"
 
 namespace graph_os {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 cli::command all_commands() {
   auto root = serve_command();
   for (const auto& some : {
+           setup_commands(),
            client_commands(),
            login_commands(),
            governance_commands(),

@@ -1,5 +1,6 @@
 #include "transports/http/http.hpp"
 
+#include "config/settings/listener.hpp"
 #include "transports/http/approvals_api.hpp"
 #include "transports/http/compat.hpp"
 #include "transports/http/official.hpp"
@@ -44,13 +45,8 @@ private:
 };
 
 expected<server_options> listener_options(const config::settings& settings) {
-  bool tls = !settings.mcp_tls_certfile.empty();
-  if (tls == settings.mcp_tls_keyfile.empty())
-    return fail("MCP_TLS_CERTFILE and MCP_TLS_KEYFILE must be set together");
-  if (!tls && !settings.mcp_tls_terminated && !config::is_loopback(settings.mcp_host))
-    return fail(
-        "a listener off loopback needs MCP_TLS_CERTFILE and MCP_TLS_KEYFILE, or "
-        "MCP_TLS_TERMINATED=true if a proxy in front of it ends TLS");
+  if (auto allowed = config::check_listener(settings); !allowed)
+    return fail(allowed.error());
   return server_options{settings.mcp_host,
                         settings.mcp_port,
                         settings.mcp_tls_certfile,
