@@ -1,6 +1,11 @@
 // Remote children that misbehave, or use the corners of their transport.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { connect } from "node:net";
+import { pipeline } from "node:stream";
 import { test } from "node:test";
+import { createServer } from "node:tls";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 
 import { eventually, fixture, refusalOf, sandbox, textOf } from "./support/index.js";
@@ -64,7 +69,7 @@ test("a failed write says why and whether it ran, and is not sent again", async 
   for (const [way, [, executed, cause]] of Object.entries(cases)) {
     assert.equal(textOf(await client.call("r__read")), "done");
     const result = await client.call("r__write", { way });
-    assertRefused(result, "unavailable", executed, cause);
+    assertRefused(result, way === "429" ? "busy" : "unavailable", executed, cause);
     assert.doesNotMatch(textOf(result), /private|127\.0\.0\.1/);
     assert.equal(child.calls().filter((one) => one.params.arguments.way === way).length, 1, way);
   }
@@ -104,6 +109,20 @@ test("the size limit counts what an answer unpacks to", async (t) => {
   for (const way of Object.keys(ways))
     assert.equal(refusalOf(await client.call("r__read", { way }))?.code, "too_large", way);
   assert.equal(textOf(await client.call("r__read")), "done");
+});
+
+test("an answer arrives after a flood of events, for which reading pauses", async (t) => {
+  const params = { level: "debug", data: "x".repeat(100_000) };
+  const noise = asEvent({ jsonrpc: "2.0", method: "notifications/other", params }).repeat(100);
+  const flood = (v) => noise + asEvent(v.answer("y".repeat(300_000), 9999)) + noise;
+  const stream = (v) => flood(v) + asEvent(v.answer("at last"));
+  const ways = {
+    plain: (v) => v.stream().end(stream(v)),
+    packed: (v) => v.stream({ "content-encoding": "gzip" }).end(gzipSync(stream(v))),
+  };
+  const { client } = await fleetWith(t, byWay(ways), { settings: { ACTOR_THREADS: 2 } });
+  for (const way of Object.keys(ways))
+    assert.equal(textOf(await client.call("r__write", { way })), "at last", way);
 });
 
 test("an expired session is opened again, and the last one is deleted at the end", async (t) => {
@@ -154,6 +173,28 @@ test("a call that times out is cancelled at the child, and its stream is closed"
   const cancelled = await child.visits.waitFor((one) => one.method === "notifications/cancelled");
   assert.equal(cancelled.params.requestId, child.calls()[0].id);
   await child.calls()[0].closed;
+});
+
+test("a child on https is reached only if its certificate is trusted", async (t) => {
+  const child = await scriptedChild(t);
+  const box = sandbox(t);
+  const [key, cert] = [box.path("key.pem"), box.path("cert.pem")];
+  const request = "req -x509 -newkey ed25519 -nodes -subj /CN=a -addext subjectAltName=IP:127.0.0.1";
+  await box.run([...request.split(" "), "-keyout", key, "-out", cert], { command: "openssl" });
+  const front = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (socket) => {
+    const behind = connect(new URL(child.origin).port, "127.0.0.1");
+    pipeline(socket, behind, socket, () => {});
+  }).listen(0, "127.0.0.1");
+  await once(front, "listening");
+  t.after(() => front.close());
+  box.writeCatalog({ r: { url: `https://127.0.0.1:${front.address().port}/mcp` } });
+
+  const wary = await box.raw();
+  assert.match(textOf(await wary.call("find_tools", { query: "read" })), /certificate/);
+  assert.deepEqual(child.visits.all, []);
+  const trusting = await box.raw({ env: { SSL_CERT_FILE: cert } });
+  const text = "x".repeat(30_000);
+  assert.equal(textOf(await trusting.call("r__read", { text })), text);
 });
 
 test("a redirect is followed within the origin, and nowhere else", async (t) => {

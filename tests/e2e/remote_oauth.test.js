@@ -7,8 +7,11 @@ import { test } from "node:test";
 
 import Provider from "oidc-provider";
 
-import { listen, refusalOf, sandbox, textOf } from "./support/index.js";
+import { eventually, listen, refusalOf, sandbox, textOf } from "./support/index.js";
 import { browse, logIn, scriptedChild } from "./support/remote.js";
+
+// The provider warns of each development default that it runs with.
+console.warn = console.info = () => {};
 
 const SECRET = "the-secret-of-the-client";
 const signingKey = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey;
@@ -121,7 +124,7 @@ test("a running process says which login it lacks, and uses it once it is there"
   const search = async () => textOf(await client.call("find_tools", { query: "read" }));
   assert.match(await search(), /graph-os login notes/);
   await logIn(box, ["notes"]);
-  assert.match(await read(client), /^alice/);
+  await eventually(async () => /^alice/.test(await read(client)));
 
   const denied = await client.call("notes__write");
   assert.equal(refusalOf(denied).executed, "no");

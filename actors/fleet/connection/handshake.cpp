@@ -77,7 +77,11 @@ handshake::step handshake::silence() {
 handshake::step handshake::discovered(const call_result& ending) {
   auto revisions = supported_revisions(ending.outcome);
   const auto* result = std::get_if<mcp::result>(&ending.outcome);
-  if (result && any_revision(revisions, [](auto one) { return one == mcp::modern; })) {
+  bool speaks_modern = any_revision(revisions, [](auto one) { return one == mcp::modern; });
+  // An error that names our revision shows the era, and asks for another try.
+  if (!result && speaks_modern && !std::exchange(asked_again_, true))
+    return step::discover;
+  if (result && speaks_modern) {
     wire::object fields{result->object.text()};
     accept(discover_, mcp::modern, fields, wire::object{fields["_meta"]}[mcp::meta::server_info]);
     return next();

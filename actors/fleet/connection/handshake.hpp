@@ -41,6 +41,7 @@ private:
 
   bool legacy_first_;
   bool probed_ = false;
+  bool asked_again_ = false;
   progress discover_;
   progress initialize_;
   mcp::revision revision_ = mcp::modern;

@@ -1,5 +1,6 @@
 // The "client" that the conformance suite starts: an agent and a person in front of graph-os,
 // whose one child is the scenario's server.
+import { eventually } from "./events.js";
 import { logIn } from "./remote.js";
 import { accept, textOf } from "./results.js";
 import { sandbox } from "./sandbox.js";
@@ -21,7 +22,9 @@ function filledIn({ properties = {}, required = [] }) {
 /** Uses all that the child offers, and gives everything that graph-os said. */
 async function useEverything(box) {
   const client = await box.raw({ elicit: (form) => accept(filledIn(form.requestedSchema)) });
-  const said = [textOf(await client.call("find_tools", { query: "test" }))];
+  const search = async () => textOf(await client.call("find_tools", { query: "test" }));
+  await eventually(async () => !/still starting/.test(await search()));
+  const said = [await search()];
   const tools = (await client.result("tools/list")).tools.filter((one) => /^c__/.test(one.name));
   const stated = context.toolCalls?.map((call) => ({ ...call, name: `c__${call.name}` }));
   const usual = tools.map(({ name, inputSchema }) => ({

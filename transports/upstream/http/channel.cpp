@@ -1,5 +1,6 @@
 #include "transports/upstream/http/channel.hpp"
 
+#include "config/base/crypto.hpp"
 #include "config/base/log.hpp"
 #include "transports/upstream/http/header_lines.hpp"
 
@@ -22,6 +23,8 @@ void channel::start(listener events) {
   };
   if (transport_ == config::child_transport::sse)
     open_sse(std::nullopt);
+  if (!child_->place.user.empty())
+    emit(secret_used{to_base64(child_->place.user)});
 }
 
 void channel::send(outgoing message) {
@@ -53,8 +56,16 @@ void channel::abandon(request_id request) {
 
 void channel::pause(bool paused) {
   child_->paused = paused;
-  if (paused)
-    return;
+  if (!paused)
+    resume_reading();
+}
+
+void channel::taken() {
+  if (child_->unread->batch_taken())
+    child_->http.post([self = shared_from_this()] { self->resume_reading(); });
+}
+
+void channel::resume_reading() {
   for (auto& [request, call] : calls_)
     call.current->resume();
   if (listening_.current)
@@ -206,10 +217,13 @@ void channel::emit(event happened) {
   if (unsent_events_.empty()) {
     unsent_events_.reserve(2);
     child_->http.defer([self = shared_from_this()] {
+      self->child_->unread->end_batch();
       if (auto events = std::exchange(self->unsent_events_, {}); self->listener_)
         self->listener_(std::move(events));
     });
   }
+  const auto* message = std::get_if<received>(&happened);
+  child_->unread->add(sizeof(event) + (message != nullptr ? message->text.capacity() : 0));
   unsent_events_.push_back(std::move(happened));
 }
 

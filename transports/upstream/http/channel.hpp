@@ -20,6 +20,9 @@ public:
   void pause(bool paused);
   void close(answer<void> ended);
 
+  /// The actor has got to one batch of events. For any thread.
+  void taken();
+
 private:
   /// A response that may come in several parts, each from where the last broke off.
   struct stream {
@@ -36,6 +39,7 @@ private:
 
   // What is posted, in channel.cpp.
   void release();
+  void resume_reading();
   exchange::plan plan_post(outgoing& message);
   std::vector<std::string> session_headers() const;
   std::shared_ptr<exchange> begin(exchange::plan what);

@@ -99,7 +99,7 @@ transfer::flow exchange::on_data(std::string_view bytes) {
 }
 
 transfer::flow exchange::read_events(std::string_view bytes) {
-  if (child_->paused) {
+  if (child_->paused || child_->unread->full()) {
     held_ = true;
     return flow::pause;
   }

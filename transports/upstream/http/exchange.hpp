@@ -1,5 +1,6 @@
 #pragma once
 
+#include "transports/upstream/http/backlog.hpp"
 #include "transports/upstream/http/bearer.hpp"
 #include "transports/upstream/http/reply.hpp"
 #include "transports/upstream/oauth/address.hpp"
@@ -19,8 +20,9 @@ struct endpoint {
   std::vector<std::string> headers;
   size_t max_message_bytes = 0;
 
-  /// While set, event streams are not read.
+  /// Event streams are not read while the actor asks for a pause, or is far behind.
   bool paused = false;
+  std::unique_ptr<backlog> unread = std::make_unique<backlog>();
 
   /// Hears of each token before its first use on this link.
   callback<const std::string&> on_token;

@@ -12,18 +12,14 @@ namespace {
 /// Carries the actor's calls over to the client's strand.
 class remote_link final : public link {
 public:
-  remote_link(client& http, std::shared_ptr<channel> conversation, std::string basic_credentials)
-      : http_{http},
-        channel_{std::move(conversation)},
-        basic_credentials_{std::move(basic_credentials)} {}
+  remote_link(client& http, std::shared_ptr<channel> conversation)
+      : http_{http}, channel_{std::move(conversation)} {}
 
   ~remote_link() override {
     http_.post([to = channel_] { to->close({}); });
   }
 
   void start(listener events) override {
-    if (!basic_credentials_.empty())
-      events({secret_used{basic_credentials_}});
     http_.post([to = channel_, events = std::move(events)] { to->start(events); });
   }
 
@@ -43,6 +39,8 @@ public:
     http_.post([to = channel_, request] { to->abandon(request); });
   }
 
+  void taken() override { channel_->taken(); }
+
   void pause(bool paused) override {
     http_.post([to = channel_, paused] { to->pause(paused); });
   }
@@ -56,7 +54,6 @@ public:
 private:
   client& http_;
   std::shared_ptr<channel> channel_;
-  std::string basic_credentials_;
   std::vector<outgoing> unsent_;
 };
 
@@ -70,9 +67,8 @@ public:
     if (!place)
       return fail("\"url\" {}", place.error().message);
     auto headers = target.launch.headers;
-    auto basic = place->user.empty() ? "" : to_base64(place->user);
-    if (!basic.empty())
-      headers.emplace("Authorization", "Basic " + basic);
+    if (!place->user.empty())
+      headers.emplace("Authorization", "Basic " + to_base64(place->user));
     auto lines = configured_lines(headers);
     if (!lines)
       return fail(lines.error());
@@ -80,8 +76,7 @@ public:
     auto child = std::make_shared<endpoint>(endpoint{http, bearer_of(target), std::move(*place),
                                                      std::move(*lines), target.max_message_bytes});
     return std::make_unique<remote_link>(
-        http, std::make_shared<channel>(runtime_, std::move(child), target.entry->transport),
-        basic);
+        http, std::make_shared<channel>(runtime_, std::move(child), target.entry->transport));
   }
 
 private:

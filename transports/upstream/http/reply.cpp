@@ -33,8 +33,8 @@ std::string status_cause(const reply& answer) {
       return "the request is too large for the child (HTTP 413)";
     case 429: {
       auto seconds = wire::to_integer(answer.retry_after);
-      return fmt::format("the child limits our rate (HTTP 429); try again {}",
-                         seconds ? fmt::format("in {} s", *seconds) : "later");
+      return fmt::format("the child limits our rate (HTTP 429){}",
+                         seconds ? fmt::format(", and asks us to wait {} s", *seconds) : "");
     }
     default:
       return fmt::format("the child {} (HTTP {})",
