@@ -51,6 +51,11 @@ std::string escaped(const std::string& text, const escape_style& style) {
   return result;
 }
 
+/// A stock password hides nothing, and masking it would spoil tool names, schemas and results.
+bool is_stock_password(std::string_view secret) {
+  return secret == "postgres" || secret == "password" || secret == "secret" || secret == "example";
+}
+
 void add_spellings(const std::string& secret, std::set<std::string>& all) {
   all.insert({secret, url_encode(secret)});
   for (const auto& style : escape_styles) {
@@ -156,7 +161,7 @@ struct mask::spellings {
 mask::mask(const std::vector<std::string>& secrets) {
   std::set<std::string> all;
   for (const auto& secret : secrets)
-    if (auto bare = trim(secret); bare.size() >= shortest_secret)
+    if (auto bare = trim(secret); bare.size() >= shortest_secret && !is_stock_password(bare))
       add_spellings(std::string{bare}, all);
   if (!all.empty())
     spellings_ = std::make_shared<const spellings>(std::move(all));

@@ -113,7 +113,7 @@ test("the token shapes of Keycloak, Auth0, Entra ID and Okta work through the sc
   };
   for (const [subject, claims] of Object.entries(shapes)) {
     const client = await box.raw({ transport: "http", subject, claims });
-    await client.call("f__write", {});
+    await client.call("f__write", { text: "hello" });
     assert.equal(box.audit({ subject, outcome: "ok", client_id: "c" }).length, 1, subject);
   }
 });
@@ -125,7 +125,7 @@ test("while the process identity has lapsed, stdio calls are refused and the ser
   const env = { KG_AUTH_TOKEN_REF: `file://${useToken(0)}` };
   const [client, service] = await Promise.all([box.client({ subject: "alice", env }), box.serve({ env })]);
   const ready = async () => (await service.request("/health/ready", { token: null })).status === 200;
-  const works = () => client.call("f__echo", {}).then((result) => !result.isError, () => false);
+  const works = () => client.call("f__echo", { text: "hello" }).then((result) => !result.isError, () => false);
   assert.ok((await works()) && (await ready()));
 
   useToken(-27);
@@ -139,7 +139,7 @@ test("the process gets its identity from a real provider, and renews it", async 
   const box = sandbox(t, { catalog: { f: fixture() }, env: provider.env });
   const client = await box.client();
   await eventually(() => provider.requests.filter((url) => url === "/token").length >= 3);
-  await client.call("f__echo", {});
+  await client.call("f__echo", { text: "hello" });
   const { issuer, subject, scopes } = box.audit({ tool: "f__echo" })[0];
   assert.deepEqual([issuer, subject, `${scopes}`], [provider.issuer, "graph-os", "read"]);
 
@@ -217,9 +217,9 @@ test("a local issuer serves a team with no provider", async (t) => {
 
   const service = await box.serve({ identity: false });
   const writer = await service.client({ token: await tokenFor("--scope", "read write", "--ttl", "60", "--client", "c") });
-  assert.equal(refusalOf(await writer.call("f__write")).code, "confirmation_required");
+  assert.equal(refusalOf(await writer.call("f__write", { text: "hello" })).code, "confirmation_required");
   assert.equal(box.audit({ subject: "dana", client_id: "c" }).length, 1);
   const reader = await service.client({ token: await tokenFor() });
-  await assert.rejects(reader.call("f__write"), { code: -32602 });
+  await assert.rejects(reader.call("f__write", { text: "hello" }), { code: -32602 });
   assert.equal((await box.run(["token", "--subject", "dana", "--ttl", "1h"])).code, 2);
 });

@@ -85,8 +85,8 @@ TEST_CASE("the escapes of other languages' JSON writers, URLs and numbers are ma
         R"({"pin":"[masked]","n":1.50})");
 }
 
-TEST_CASE("a short value is left alone, and overlapping secrets leave nothing of either") {
-  CHECK(mask{{"12345", ""}}.empty());
+TEST_CASE("a short or stock value is left alone, and overlapping secrets leave nothing of either") {
+  CHECK(mask{{"12345", "", "postgres"}}.empty());
   std::string text = "x abcdefghij y";
   mask{{"abcdefg", "efghij"}}.apply(text);
   CHECK(text == "x [masked] y");
