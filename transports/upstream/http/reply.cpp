@@ -83,7 +83,7 @@ std::optional<int> reply::rpc_error() const {
 }
 
 bool reply::is_modern_error() const {
-  auto code = rpc_error();
+  auto code = rpc_error().value_or(0);
   return code == rpc::unsupported_version || code == rpc::header_mismatch ||
          code == rpc::missing_capability || (code == rpc::method_not_found && status == 404);
 }
