@@ -18,6 +18,6 @@ expected<audit_log> start_audit(runtime& system, const config::settings& values,
                                 const config::secrets& secrets);
 
 /// `audit_search`.
-builtin_list audit_tools(runtime& system, const config::settings& values);
+builtin_list audit_tools(const config::settings& values);
 
 } // namespace graph_os

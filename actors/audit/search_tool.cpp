@@ -1,6 +1,7 @@
 #include "actors/audit/audit.hpp"
 #include "actors/audit/journal/files.hpp"
 #include "actors/audit/journal/reader.hpp"
+#include "actors/interfaces/blocking_handler.hpp"
 
 namespace graph_os {
 namespace {
@@ -60,19 +61,16 @@ mcp::outcome search_audit(const std::filesystem::path& folder, const builtin_cal
 
 } // namespace
 
-builtin_list audit_tools(runtime& system, const config::settings& values) {
+builtin_list audit_tools(const config::settings& values) {
   return {{
       .name = "audit_search",
       .description = "Search the audit log, newest first: the history of your own tool calls, "
                      "with their arguments, outcomes, refusals and approvals.",
       .input_schema = std::string{audit_search_schema},
-      .handler =
-          [&system, folder = audit::folder_of(values)](builtin_call call) {
-            system.run_blocking(
-                [folder, now = system.wall_time(), call = std::move(call)]() mutable {
-                  call.reply.deliver(search_audit(folder, call, now));
-                });
-          },
+      .handler = blocking_handler(values.actor_storage_pool,
+                                  [folder = audit::folder_of(values)](const builtin_call& call) {
+                                    return search_audit(folder, call, timestamp::clock::now());
+                                  }),
   }};
 }
 

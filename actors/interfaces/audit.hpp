@@ -16,11 +16,10 @@ enum class confirmation : uint8_t {
   declined
 };
 
-/// One line of the audit log. What is empty is left out.
+/// One line of the audit log, which adds the time. What is empty is left out.
 struct audit_record {
   /// Empty for a call. Otherwise what happened, such as "approval", "pin_accepted" or "reload".
   std::string_view event;
-  timestamp time;
   std::string call_id;
   std::string task_id;
 

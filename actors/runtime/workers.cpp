@@ -21,7 +21,7 @@ void workers::stop() {
     stopped_ = true;
   }
   wake_.notify_all();
-  for (auto& thread : threads_)
+  for (auto& thread : std::exchange(threads_, {}))
     thread.join();
   waiting_.clear();
 }

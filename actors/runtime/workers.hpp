@@ -15,6 +15,8 @@ class workers {
 public:
   explicit workers(size_t most) : most_{most} {}
 
+  ~workers() { stop(); }
+
   void run(callback<> work);
 
   /// Waits for the work that has started and drops the rest.

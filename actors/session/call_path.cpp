@@ -17,7 +17,6 @@ using mcp::refusal_code;
 void open_record(call& current) {
   const auto& message = current.request.message;
   auto& record = *(current.record = std::make_shared<audit_record>());
-  record.time = current.owner.system().wall_time();
   record.call_id = fmt::format("{}-{}", current.owner.services().seal.process(), current.number);
   record.caller = current.request.caller;
   record.session = current.owner.memory().hash;
@@ -39,7 +38,7 @@ void open_record(call& current) {
 }
 
 verdict check_context(call& current) {
-  if (current.who().expires < current.record->time)
+  if (current.who().expires < current.owner.system().wall_time())
     return mcp::refusal{
         refusal_code::unavailable,
         "The token that you call with has expired and was not renewed. A person can find "

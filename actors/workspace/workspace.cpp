@@ -1,10 +1,14 @@
 #include "actors/workspace/workspace.hpp"
 
+#include "actors/interfaces/blocking_handler.hpp"
 #include "actors/workspace/actions.hpp"
 #include "actors/workspace/root.hpp"
 
 namespace graph_os {
 namespace {
+
+/// They mostly wait for the disk, and each may hold a large file.
+constexpr size_t workspace_threads = 4;
 
 constexpr std::string_view workspace_schema =
     R"({"type":"object","properties":{)"
@@ -20,7 +24,7 @@ constexpr std::string_view workspace_schema =
 
 } // namespace
 
-expected<builtin_list> workspace_tools(runtime& system, const config::settings& values) {
+expected<builtin_list> workspace_tools(const config::settings& values) {
   if (values.workspace_root.empty())
     return builtin_list{};
   auto root = workspace::prepare_root(values);
@@ -32,14 +36,11 @@ expected<builtin_list> workspace_tools(runtime& system, const config::settings& 
                      "drafts, scripts and other working files. Needs no confirmation.",
       .tier = tier::file,
       .input_schema = std::string{workspace_schema},
-      .handler =
-          [&system, root = *root](builtin_call call) {
-            system.run_blocking([root, call = std::move(call)]() mutable {
-              if (call.abandoned && *call.abandoned)
-                return call.reply.deliver(mcp::outcome{mcp::cancelled{}});
-              call.reply.deliver(workspace::run_action(root, *call.caller, call.arguments));
-            });
-          },
+      .handler = blocking_handler(workspace_threads,
+                                  [root = *root](const builtin_call& call) {
+                                    return workspace::run_action(root, *call.caller,
+                                                                 call.arguments);
+                                  }),
   }};
 }
 

@@ -3,7 +3,15 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { binary, decline, eventually, fixture, refusalOf, sandbox, textOf } from "./support/index.js";
+import {
+  binary,
+  decline,
+  eventually,
+  fixture,
+  refusalOf,
+  sandbox,
+  textOf,
+} from "./support/index.js";
 
 function notesBox(t) {
   const box = sandbox(t, {
@@ -35,7 +43,10 @@ test("a write from a client with no forms runs once a person approves it on a te
   const id = await waitingId(client, "first");
   assert.equal(await waitingId(client, "first"), id);
   const { json: listed } = await box.run(["approvals", "list", "--json"]);
-  assert.deepEqual(listed.map((one) => [one.id, one.tool, one.arguments]), [[id, "f__write", { text: "first" }]]);
+  assert.deepEqual(
+    listed.map((one) => [one.id, one.tool, one.arguments]),
+    [[id, "f__write", { text: "first" }]],
+  );
   assert.match((await box.run(["approvals", "list"])).stdout, new RegExp(`${id} +10 min .*first`));
 
   const piped = await box.run(["approvals", "approve", id], { input: "y\n" });

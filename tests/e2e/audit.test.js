@@ -3,7 +3,15 @@ import { hash } from "node:crypto";
 import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { eventually, fixture, listen, realServers, refusalOf, sandbox, textOf } from "./support/index.js";
+import {
+  eventually,
+  fixture,
+  listen,
+  realServers,
+  refusalOf,
+  sandbox,
+  textOf,
+} from "./support/index.js";
 
 const journals = (box) => globSync(box.path("state/audit/*.jsonl")).sort();
 const lines = (text) => text.split("\n").slice(0, -1);
@@ -47,7 +55,11 @@ test("audit list filters, goes on from a cursor, and prints a table, JSON lines 
   const cursor = /--cursor (\S+),/.exec(first.stderr)[1];
   assert.deepEqual(texts(await list("--json", "--tool", "f__*", "--cursor", cursor)), ["one"]);
   assert.equal(texts(await list("--json", "--outcome", "ok", "--since", "1h")).length, 3);
-  for (const filter of [["--until", "1h"], ["--subject", "bob"], ["--task", "none"]])
+  for (const filter of [
+    ["--until", "1h"],
+    ["--subject", "bob"],
+    ["--task", "none"],
+  ])
     assert.equal((await list("--json", ...filter)).stdout, "");
 
   const table = (await list()).stdout;
@@ -68,7 +80,10 @@ test("audit_search gives a principal its own records, and an auditor everyone's"
 
   const page = await search(alice, { limit: 1 });
   const rest = await search(alice, { cursor: page.next_cursor });
-  assert.deepEqual([...page.records, ...rest.records].map((one) => one.subject), ["alice", "alice"]);
+  assert.deepEqual(
+    [...page.records, ...rest.records].map((one) => one.subject),
+    ["alice", "alice"],
+  );
   assert.equal((await search(bob, { subject: "alice" })).count, 0);
   assert.equal((await search(await as("carol", "read audit"))).count, 3);
 });
@@ -85,7 +100,10 @@ test("audit verify names the first record that was changed, removed or reordered
     const { code, stdout } = await box.run(["audit", "verify", ...args]);
     return `${code} ${stdout}`;
   };
-  assert.match(await verdictOn([a, b.replace('"b"', '"x"'), c, d]), /^1 .*line 2: record 2 was changed/);
+  assert.match(
+    await verdictOn([a, b.replace('"b"', '"x"'), c, d]),
+    /^1 .*line 2: record 2 was changed/,
+  );
   assert.match(await verdictOn([a, b, d]), /^1 .*line 3: record 3 was removed/);
   assert.match(await verdictOn([a, c, b, d]), /^1 .*line 2: record 2 was reordered/);
   const against = ["--against", box.write("earlier.json", earlier.stdout)];
@@ -96,7 +114,8 @@ test("audit verify names the first record that was changed, removed or reordered
 test("a keyed log verifies only with its key", async (t) => {
   const env = { AUDIT_KEY_REF: "env://KEY", KEY: "k".repeat(32) };
   const { box } = await withCalls(t, ["a"], { env });
-  const verify = async (env, ...args) => (await box.run(["audit", "verify", ...args], { env })).code;
+  const verify = async (env, ...args) =>
+    (await box.run(["audit", "verify", ...args], { env })).code;
   assert.equal(await verify({}), 0);
   assert.equal(await verify({ AUDIT_KEY_REF: undefined }), 1);
   assert.equal(await verify({ KEY: "n".repeat(32) }), 1);
@@ -106,13 +125,19 @@ test("a keyed log verifies only with its key", async (t) => {
 test("old files are deleted only when AUDIT_RETENTION_DAYS is set", async (t) => {
   const box = sandbox(t, { catalog: { f: fixture() } });
   const body = '{"time":"2020-01-01T00:00:00.000Z","chain":"old","v":1,"seq":1';
-  const old = box.write("state/audit/old.000001.jsonl", `${body},"hash":"${hash("sha256", body)}"}\n`);
+  const old = box.write(
+    "state/audit/old.000001.jsonl",
+    `${body},"hash":"${hash("sha256", body)}"}\n`,
+  );
   assert.match((await box.run(["audit", "verify"])).stdout, /^OK: 1 record/);
   await box.run(["call", "f__echo", '{"text": "b"}']);
   assert.ok(journals(box).includes(old));
   await box.raw({ env: { AUDIT_RETENTION_DAYS: "30" } });
   await eventually(() => !journals(box).includes(old));
-  assert.deepEqual([box.audit({ event: "retention" }).length, box.audit({ outcome: "ok" }).length], [1, 1]);
+  assert.deepEqual(
+    [box.audit({ event: "retention" }).length, box.audit({ outcome: "ok" }).length],
+    [1, 1],
+  );
 });
 
 test("calls go on being recorded after the audit folder is deleted", async (t) => {
@@ -126,11 +151,16 @@ test("calls go on being recorded after the audit folder is deleted", async (t) =
 test("rate-limited refusals are counted, not recorded one by one", async (t) => {
   const { box, client } = await withCalls(t, ["a"], { settings: { RATE_LIMIT_PER_SECOND: 5 } });
   const calls = Array.from({ length: 200 }, () => client.call("f__echo", { text: "b" }));
-  const limited = (await Promise.all(calls)).filter((one) => refusalOf(one)?.code === "rate_limited");
+  const limited = (await Promise.all(calls)).filter(
+    (one) => refusalOf(one)?.code === "rate_limited",
+  );
   await client.close();
   const counts = box.audit({ outcome: "rate_limited" }).map((record) => record.count);
   assert.ok(limited.length > 100 && counts.length < 20);
-  assert.equal(counts.reduce((a, b) => a + b), limited.length);
+  assert.equal(
+    counts.reduce((a, b) => a + b),
+    limited.length,
+  );
 });
 
 test("findings come with their evidence, and a model's words are marked as such", async (t) => {
@@ -150,6 +180,9 @@ test("findings come with their evidence, and a model's words are marked as such"
   assert.deepEqual([burst.count, burst.evidence[0].outcome], [12, "invalid_arguments"]);
   assert.deepEqual(burst.model_explanation, { model: "m", text: "Block it." });
   assert.ok(asked.length === 2 && !/private words|local-process/.test(asked.join()));
-  assert.match((await box.run(["audit", "findings"], { env })).stdout, /model's explanation.*Block it/);
+  assert.match(
+    (await box.run(["audit", "findings"], { env })).stdout,
+    /model's explanation.*Block it/,
+  );
   assert.equal(textOf(await client.call("f__write", { text: "again" })), "stored again");
 });

@@ -54,13 +54,17 @@ async function refusesAndRecovers(box, client, { fill, free, state }) {
   // What is left of the file's last block still takes a few records.
   while (!refusalOf(await call("echo", "x".repeat(1000)))) assert.ok(++answered < 100);
   for (const tool of ["echo", "write"])
-    assert.deepEqual(refusalOf(await call(tool, "refused")), { code: "audit_unavailable", executed: "no" });
+    assert.deepEqual(refusalOf(await call(tool, "refused")), {
+      code: "audit_unavailable",
+      executed: "no",
+    });
 
   free();
   assert.equal(textOf(await call("echo", "after")), "after");
   assert.equal(textOf(await call("write", "after")), "stored after");
   assert.deepEqual(writesOf(box), ["before", "after"]);
-  const audit = (...args) => box.run(["audit", ...args], { env: { AGENT_UTILITIES_DATA_DIR: state } });
+  const audit = (...args) =>
+    box.run(["audit", ...args], { env: { AGENT_UTILITIES_DATA_DIR: state } });
   assert.match((await audit("verify")).stdout, /^OK/);
   const refused = await audit("list", "--json", "--outcome", "audit_unavailable");
   assert.equal(refused.stdout.match(/"refused"/g).length, 2);
@@ -69,7 +73,8 @@ async function refusesAndRecovers(box, client, { fill, free, state }) {
 test("at a file size limit calls are refused, and they work again once it is lifted", async (t) => {
   const box = notesBox(t);
   const client = await box.raw();
-  const limit = (bytes) => execFileSync("prlimit", [`--pid=${client.process.pid}`, `--fsize=${bytes}:`]);
+  const limit = (bytes) =>
+    execFileSync("prlimit", [`--pid=${client.process.pid}`, `--fsize=${bytes}:`]);
   await refusesAndRecovers(box, client, {
     fill: () => limit(statSync(globSync(box.path("state/audit/*.jsonl"))[0]).size + 100),
     free: () => limit("unlimited"),
@@ -79,21 +84,29 @@ test("at a file size limit calls are refused, and they work again once it is lif
 
 const mounts = spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", "/tmp"]).status === 0;
 
-test("with the disk full calls are refused, and they work again once there is room", {
-  skip: !mounts && "this user cannot mount a tmpfs in a namespace",
-}, async (t) => {
-  const box = notesBox(t);
-  const inside = `mount -t tmpfs -o size=4m none "${box.folder("state")}" && exec "$0" "$@"`;
-  const command = box.write("small-disk", `#!/bin/sh\nexec unshare -rm sh -c '${inside}' "${binary}" "$@"\n`);
-  chmodSync(command, 0o755);
-  const service = await box.serve({ command });
-  const state = `/proc/${service.process.pid}/root${box.stateFolder}`;
-  const client = await service.raw();
-  const tooLarge = refusalOf(await client.call("f__large", { bytes: 3e6 }));
-  assert.deepEqual(tooLarge, { code: "too_large", executed: "yes" });
-  await refusesAndRecovers(box, client, {
-    fill: () => assert.throws(() => writeFileSync(`${state}/filler`, Buffer.alloc(5e6)), /ENOSPC/),
-    free: () => rmSync(`${state}/filler`),
-    state,
-  });
-});
+test(
+  "with the disk full calls are refused, and they work again once there is room",
+  {
+    skip: !mounts && "this user cannot mount a tmpfs in a namespace",
+  },
+  async (t) => {
+    const box = notesBox(t);
+    const inside = `mount -t tmpfs -o size=4m none "${box.folder("state")}" && exec "$0" "$@"`;
+    const command = box.write(
+      "small-disk",
+      `#!/bin/sh\nexec unshare -rm sh -c '${inside}' "${binary}" "$@"\n`,
+    );
+    chmodSync(command, 0o755);
+    const service = await box.serve({ command });
+    const state = `/proc/${service.process.pid}/root${box.stateFolder}`;
+    const client = await service.raw();
+    const tooLarge = refusalOf(await client.call("f__large", { bytes: 3e6 }));
+    assert.deepEqual(tooLarge, { code: "too_large", executed: "yes" });
+    await refusesAndRecovers(box, client, {
+      fill: () =>
+        assert.throws(() => writeFileSync(`${state}/filler`, Buffer.alloc(5e6)), /ENOSPC/),
+      free: () => rmSync(`${state}/filler`),
+      state,
+    });
+  },
+);

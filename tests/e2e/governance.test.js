@@ -31,7 +31,10 @@ function expectedOf({ name, server, tier, args, preapproved }, scope, route) {
   if (route === "call_tool" && !scopes[scope].includes("read"))
     return ["unknown", [recorded("denied", { tool: route, arguments: { name, arguments: args } })]];
   if (!scopes[scope].includes(tier))
-    return [route === "direct" ? "unknown" : "unknown_tool", [recorded("denied", { arguments: args })]];
+    return [
+      route === "direct" ? "unknown" : "unknown_tool",
+      [recorded("denied", { arguments: args })],
+    ];
   const found = (outcome, confirmation) =>
     recorded(outcome, { ...(server && { server }), tier, confirmation, arguments: args });
   if (tier === "write" && !preapproved)
@@ -108,7 +111,10 @@ test("each tier, scope and route is decided and recorded alike on every channel"
               { which, seen: [decision, records.map(compared)] },
               { which, seen: expectedOf(tool, scope, route) },
             );
-            assert.ok(records.every((record) => record.channel === channel), which);
+            assert.ok(
+              records.every((record) => record.channel === channel),
+              which,
+            );
           }
       }
     });

@@ -6,9 +6,18 @@ import { eventually, fixture, realServers, refusalOf, sandbox, textOf } from "./
 const placeOf = (result) => result._meta["graph-os/result"];
 
 test("an 8 MB table never puts more than one page into the conversation", async (t) => {
-  const rows = Array.from({ length: 140_000 }, (_, i) => ({ id: i, name: `größe ${i}`, note: "x".repeat(16) }));
-  const box = sandbox(t, { catalog: (box) => ({ fs: realServers.filesystem(box.folder("data")) }) });
-  const path = box.write("data/table.json", `[\n${rows.map((row) => JSON.stringify(row)).join(",\n")}\n]`);
+  const rows = Array.from({ length: 140_000 }, (_, i) => ({
+    id: i,
+    name: `größe ${i}`,
+    note: "x".repeat(16),
+  }));
+  const box = sandbox(t, {
+    catalog: (box) => ({ fs: realServers.filesystem(box.folder("data")) }),
+  });
+  const path = box.write(
+    "data/table.json",
+    `[\n${rows.map((row) => JSON.stringify(row)).join(",\n")}\n]`,
+  );
   const first = await (await box.client()).call("fs__read_text_file", { path });
   const { result_id, pages, total_bytes } = placeOf(first);
   assert.ok(total_bytes > 8e6 && first.structuredContent === undefined);
@@ -17,11 +26,16 @@ test("an 8 MB table never puts more than one page into the conversation", async 
   const client = await box.client({ era: "modern" });
   const read = async (args) => {
     const result = await client.call("read_result", { result_id, ...args });
-    assert.ok(!result.isError && Buffer.byteLength(textOf(result)) <= 32_768, textOf(result).slice(0, 200));
+    assert.ok(
+      !result.isError && Buffer.byteLength(textOf(result)) <= 32_768,
+      textOf(result).slice(0, 200),
+    );
     return result.content[0].text;
   };
   assert.match(await read({ page: pages }), /^\{"id":[^]*größe 139999.*\n\]$/);
-  const [, page] = /^page (\d+), line 123458: \{"id":123456,.*\n$/.exec(await read({ search: "Größe 123456" }));
+  const [, page] = /^page (\d+), line 123458: \{"id":123456,.*\n$/.exec(
+    await read({ search: "Größe 123456" }),
+  );
   assert.match(await read({ page: Number(page) }), /größe 123456/);
   assert.deepEqual(JSON.parse(await read({ pointer: "/123456" })), rows[123456]);
   await read({ search: "größe" });
@@ -46,9 +60,15 @@ test("images stay images, and a lone surrogate does not stop a paged result", as
   const image = { type: "image", mimeType: "image/png", data: "AAAA".repeat(20_000) };
   const script = (server, data) =>
     server.tool("mixed", {}, () => ({
-      content: [{ ...data, data: "AAAA".repeat(20_000) }, { type: "text", text: `\ud83d${"x".repeat(5e4)}` }],
+      content: [
+        { ...data, data: "AAAA".repeat(20_000) },
+        { type: "text", text: `\ud83d${"x".repeat(5e4)}` },
+      ],
     }));
   const box = sandbox(t, { catalog: { f: fixture({ script, data: { ...image, data: "" } }) } });
   const { content } = await (await box.client()).call("f__mixed");
-  assert.deepEqual([content.length, content[0].text.slice(0, 2), content[1]], [3, "\uFFFDx", image]);
+  assert.deepEqual(
+    [content.length, content[0].text.slice(0, 2), content[1]],
+    [3, "\uFFFDx", image],
+  );
 });

@@ -5,7 +5,8 @@ import { test } from "node:test";
 import { readAllPages, refusalOf, sandbox, textOf } from "./support/index.js";
 
 const withRoot = (t) => sandbox(t, { settings: (box) => ({ WORKSPACE_ROOT: box.path("work") }) });
-const act = (client, action, path, more) => client.call("workspace_file", { action, path, ...more });
+const act = (client, action, path, more) =>
+  client.call("workspace_file", { action, path, ...more });
 
 test("the local identity works in the root, with no confirmation, and cannot leave it", async (t) => {
   const box = withRoot(t);
@@ -17,7 +18,9 @@ test("the local identity works in the root, with no confirmation, and cannot lea
   await act(client, "edit", "notes/a.txt", { old_text: "first", new_text: "1st" });
   const edited = content.replace("first", "1st");
   assert.ok(readFileSync(box.path("work/notes/a.txt"), "utf8") === edited);
-  assert.ok((await readAllPages(client, await act(client, "read", "notes/a.txt"))).join("") === edited);
+  assert.ok(
+    (await readAllPages(client, await act(client, "read", "notes/a.txt"))).join("") === edited,
+  );
 
   symlinkSync(box.configFolder, box.path("work/link"));
   for (const path of ["../config/config.json", box.path("config/config.json"), "link/config.json"])

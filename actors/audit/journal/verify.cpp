@@ -64,8 +64,7 @@ public:
       ++line_;
   }
 
-  /// The latest cut-off that this chain's retention records name.
-  const std::string& retained_since() const { return retained_since_; }
+  const std::string& retained_since() const { return report_.retention_cutoff; }
 
   chain_report finish(std::string_view retained_since) {
     auto& head = report_.head;
@@ -107,7 +106,8 @@ private:
     head.time = time_of(text);
     ++report_.records;
     if (text.substr(time_lead.size() + time_size).starts_with(R"(","event":"retention")"))
-      retained_since_ = std::max(retained_since_, wire::to_string(wire::object{text}["before"]));
+      report_.retention_cutoff =
+          std::max(report_.retention_cutoff, wire::to_string(wire::object{text}["before"]));
   }
 
   /// The first record of each file says what the chain is, and where it stood.
@@ -175,7 +175,6 @@ private:
   std::optional<linker> linker_;
   std::string file_;
   size_t line_ = 0;
-  std::string retained_since_;
 
   /// Set when the chain's first files are gone; whether that is a fault is known only at the end.
   std::optional<chain_fault> missing_start_;
@@ -188,6 +187,8 @@ std::string to_json(const chain_report& report) {
   out.number("records", static_cast<int64_t>(report.records)).flag("torn_end", report.torn);
   out.number("seq", static_cast<int64_t>(report.head.seq)).text("hash", report.head.hash);
   out.text("time", report.head.time);
+  if (!report.retention_cutoff.empty())
+    out.text("retention_cutoff", report.retention_cutoff);
   if (const auto& fault = report.fault)
     out.raw("fault", wire::writer{}
                          .text("kind", fault->kind)

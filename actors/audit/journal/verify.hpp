@@ -39,6 +39,10 @@ struct chain_report {
   /// Whether the chain ends in part of a line, as a crash can leave it. That is no fault.
   bool torn = false;
   std::optional<chain_fault> fault;
+
+  /// The latest cut-off in this chain's retention records, which excuses older records of any
+  /// chain.
+  std::string retention_cutoff;
 };
 
 struct verify_options {

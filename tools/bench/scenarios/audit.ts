@@ -19,7 +19,7 @@ async function time(box: Box, args: string[], expect: string, command?: string):
 async function afterCalls(bench: Bench, calls: number): Promise<Box> {
   const ours = await graphOs(bench);
   await (await ours.box.raw({ transport: "http", url: ours.url })).call("echo", { text: "first" });
-  for (let made = 1; made < calls; )
+  for (let made = 1; made < calls;)
     made += (await bench.load(await ours.target(), 32)).rate * bench.options.seconds;
   await ours.stop();
   return ours.box;
@@ -40,5 +40,9 @@ export async function run(bench: Bench): Promise<void> {
   });
   const ratio = (a: string, b: string) => rows[a].ms / rows[b].ms;
   bench.atLeast("audit verify's speed over sha256sum's", ratio("sha256sum", "audit verify"), 1 / 3);
-  bench.atMost("the newest page's time over a nearly empty log's", ratio("audit list", "audit list, nearly empty"), 3);
+  bench.atMost(
+    "the newest page's time over a nearly empty log's",
+    ratio("audit list", "audit list, nearly empty"),
+    3,
+  );
 }

@@ -18,7 +18,10 @@ async function storeAndRead(bench: Bench, bytes: number): Promise<Row> {
   const memory = peakMegabytes(ours.pid) - before;
   const read = (args: object, expect: string) =>
     milliseconds(async () => {
-      const { content } = await client.call("read_result", { result_id: stored.result_id, ...args });
+      const { content } = await client.call("read_result", {
+        result_id: stored.result_id,
+        ...args,
+      });
       if (!content[0].text.includes(expect)) throw new Error(content[0].text);
     });
   const first: number[] = [];
@@ -43,6 +46,10 @@ export async function run(bench: Bench): Promise<void> {
   const { "graph-os": row } = await bench.compare(`A result of ${bytes / 1e6} MB`, {
     "graph-os": () => storeAndRead(bench, bytes),
   });
-  bench.atMost("the last page's time over the first's", row["last page, ms"] / row["first page, ms"], 2);
+  bench.atMost(
+    "the last page's time over the first's",
+    row["last page, ms"] / row["first page, ms"],
+    2,
+  );
   bench.atMost("memory for storing, over its size", (row["peak growth, MiB"] * 2 ** 20) / bytes, 3);
 }

@@ -122,7 +122,9 @@ audit::verify_options read_verify_options(const cli::arguments& given,
 void print_verdict(const std::vector<audit::chain_report>& reports) {
   uint64_t records = 0;
   size_t faults = 0;
-  for (const auto& [head, count, keyed, torn, fault] : reports) {
+  std::string latest_cutoff;
+  for (const auto& [head, count, keyed, torn, fault, cutoff] : reports) {
+    latest_cutoff = std::max(latest_cutoff, cutoff);
     records += count;
     faults += fault ? 1 : 0;
     if (fault) {
@@ -134,6 +136,8 @@ void print_verdict(const std::vector<audit::chain_report>& reports) {
       fmt::print("{}: ends in part of a line, as a crash leaves it\n", printable(head.chain));
     }
   }
+  if (!latest_cutoff.empty())
+    fmt::print("A retention record lets records before {} be missing.\n", printable(latest_cutoff));
   if (faults > 0)
     fmt::print("FAILED: {} of {} chains do not verify.\n", faults, reports.size());
   else

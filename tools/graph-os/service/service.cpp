@@ -88,8 +88,8 @@ builtin_list service::builtins() {
            forwarding_tools(),
            result_tools(results),
            graph_tools(start_graph(system(), settings, engine)),
-           audit_tools(system(), settings),
-           configured(workspace_tools(system(), settings)),
+           audit_tools(settings),
+           configured(workspace_tools(settings)),
        })
     all.insert(all.end(), some.begin(), some.end());
   return all;
