@@ -49,8 +49,13 @@ step<verdict> refer_to_person(call& current, proposal_ptr proposal, form_answer 
         fmt::format("It needs a person's confirmation, which cannot be requested: {}.",
                     id.error().message)};
   current.record->approval_id = id.value_or("");
-  co_return awaiting_person(*proposal, said, current.record->approval_id,
-                            *services.console_url.get());
+  auto console = co_await ask<std::string>(current.owner, [&](answer<std::string> reply) {
+    current.owner.system().run_blocking(
+        [find = services.console_url, reply = std::move(reply)]() mutable {
+          reply.deliver(find());
+        });
+  });
+  co_return awaiting_person(*proposal, said, current.record->approval_id, console.value_or(""));
 }
 
 step<verdict> act_on(call& current, proposal_ptr proposal, form_answer said) {

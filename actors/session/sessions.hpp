@@ -18,8 +18,8 @@ struct session_services {
   audit_actor audit;
   graph_os::audit_failing audit_failing;
 
-  /// Where a person can approve in a browser; empty when there is no console.
-  published<std::string> console_url{std::make_shared<const std::string>()};
+  /// Where a person can approve in a browser; empty when there is no console. It may block.
+  std::function<std::string()> console_url = [] { return ""; };
 };
 
 /// Starts the pool for sessionless requests.

@@ -18,21 +18,11 @@ expected<std::string> fetch_document(const http_fetcher& fetcher, const std::str
   return std::move(response->body);
 }
 
-/// By OpenID Connect discovery, or else RFC 8414.
 expected<std::string> discover_jwks_uri(const http_fetcher& fetcher, const std::string& issuer) {
-  auto base = issuer.substr(0, issuer.find_last_not_of('/') + 1);
-  auto document = fetch_document(fetcher, base + "/.well-known/openid-configuration");
-  if (!document && document.error().message.ends_with("HTTP 404"))
-    document = fetch_document(fetcher, base.insert(base.size() - parse_url(base)->path.size(),
-                                                   "/.well-known/oauth-authorization-server"));
-  if (!document)
-    return fail("discovery failed: {}", document.error().message);
-  auto metadata = json::parse(*document, nullptr, false);
-  if (string_member(metadata, "issuer") != issuer)
-    return fail(
-        "the provider's discovery document gives another issuer; copy its \"issuer\" "
-        "exactly, with or without the final slash");
-  std::string uri{string_member(metadata, "jwks_uri")};
+  auto metadata = discover_provider(fetcher, issuer);
+  if (!metadata)
+    return fail(metadata.error());
+  std::string uri{string_member(*metadata, "jwks_uri")};
   if (auto secure = check_secure_url(uri); !secure)
     return fail("the provider's jwks_uri {}", secure.error().message);
   return uri;
@@ -49,6 +39,22 @@ key_source named_source(std::string_view setting, bool remote,
 }
 
 } // namespace
+
+expected<json> discover_provider(const http_fetcher& fetcher, const std::string& issuer) {
+  auto base = issuer.substr(0, issuer.find_last_not_of('/') + 1);
+  auto document = fetch_document(fetcher, base + "/.well-known/openid-configuration");
+  if (!document && document.error().message.ends_with("HTTP 404"))
+    document = fetch_document(fetcher, base.insert(base.size() - parse_url(base)->path.size(),
+                                                   "/.well-known/oauth-authorization-server"));
+  if (!document)
+    return fail("discovery failed: {}", document.error().message);
+  auto metadata = json::parse(*document, nullptr, false);
+  if (string_member(metadata, "issuer") != issuer)
+    return fail(
+        "the provider's discovery document gives another issuer; copy its \"issuer\" "
+        "exactly, with or without the final slash");
+  return metadata;
+}
 
 key_source choose_key_source(const settings& values, secrets_ptr source) {
   if (auto reference = values.auth_jwt_secret_ref; !reference.empty())

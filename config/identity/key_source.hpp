@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "config/base/json.hpp"
 #include "config/identity/keys.hpp"
 #include "config/secrets/secrets.hpp"
 
@@ -15,6 +16,10 @@ struct key_source {
   /// Whether that asks the identity provider.
   bool remote = false;
 };
+
+/// The metadata of the provider at the URL `issuer`, by OpenID Connect discovery or else RFC 8414.
+/// Blocks.
+expected<json> discover_provider(const http_fetcher& fetcher, const std::string& issuer);
 
 key_source choose_key_source(const settings& values, secrets_ptr source);
 

@@ -3,6 +3,7 @@ target_link_libraries(graph-os PRIVATE
   service
   setup_commands
   client_commands
+  console_command
   governance
   graph_commands
   login

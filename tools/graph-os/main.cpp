@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "tools/graph-os/client/client.hpp"
+#include "tools/graph-os/console/command.hpp"
 #include "tools/graph-os/governance/governance.hpp"
 #include "tools/graph-os/graph/commands.hpp"
 #include "tools/graph-os/login/login.hpp"
@@ -17,6 +18,7 @@ cli::command all_commands() {
   for (const auto& some : {
            setup_commands(),
            client_commands(),
+           console_commands(),
            login_commands(),
            governance_commands(),
            graph_commands(),

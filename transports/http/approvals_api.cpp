@@ -7,29 +7,30 @@
 namespace graph_os::http {
 namespace {
 
-constexpr size_t shown_argument_bytes = 16 << 10;
+/// For each call of a listing. One that is asked for by its id is shown whole.
+constexpr size_t shown_argument_bytes = 8 << 10;
+constexpr size_t whole = size_t{1} << 50;
 
-std::string approvals_text(const std::vector<pending_approval>& pending) {
+std::string approvals_text(const std::vector<pending_approval>& pending, size_t budget) {
   std::vector<std::string> items;
   items.reserve(pending.size());
   for (const auto& call : pending)
-    items.push_back(wire::writer{}
-                        .text("id", call.id)
-                        .text("issuer", call.owner.issuer)
-                        .text("subject", call.owner.subject)
-                        .text("username", call.username)
-                        .text("client_id", call.client_id)
-                        .text("tool", call.tool)
-                        .text("server", call.server)
-                        .raw("arguments", call.arguments)
-                        .number("arguments_bytes", static_cast<int64_t>(call.arguments_bytes))
-                        .text("shown", call.arguments.empty()
-                                           ? ""
-                                           : show_arguments(call.arguments, shown_argument_bytes))
-                        .flag("can_remember", call.waivable)
-                        .text("requested", to_rfc3339(call.requested))
-                        .text("expires", to_rfc3339(call.expires))
-                        .finish());
+    items.push_back(
+        wire::writer{}
+            .text("id", call.id)
+            .text("issuer", call.owner.issuer)
+            .text("subject", call.owner.subject)
+            .text("username", call.username)
+            .text("client_id", call.client_id)
+            .text("tool", call.tool)
+            .text("server", call.server)
+            .raw("arguments", call.arguments)
+            .number("arguments_bytes", static_cast<int64_t>(call.arguments_bytes))
+            .text("shown", call.arguments.empty() ? "" : show_arguments(call.arguments, budget))
+            .flag("can_remember", call.waivable)
+            .text("requested", to_rfc3339(call.requested))
+            .text("expires", to_rfc3339(call.expires))
+            .finish());
   return wire::writer{}.raw("approvals", wire::array_of(items)).finish();
 }
 
@@ -39,8 +40,9 @@ void send_approvals(runtime& system, const approvals_actor& approvals, const req
   ask.reply = [&system, asked](expected<std::vector<pending_approval>> pending) {
     if (!pending)
       return refuse(*asked.http, 503, pending.error().message);
-    system.run_blocking([http = asked.http, pending = std::move(*pending)] {
-      http->respond(200, approvals_text(pending));
+    system.run_blocking([asked, pending = std::move(*pending)] {
+      asked.http->respond(
+          200, approvals_text(pending, asked.wildcard.empty() ? shown_argument_bytes : whole));
     });
   };
   approvals.send(std::move(ask));

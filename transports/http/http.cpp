@@ -54,13 +54,6 @@ expected<server_options> listener_options(const config::settings& settings) {
                         {.body_bytes = settings.mcp_max_request_bytes}};
 }
 
-route_list joined(std::initializer_list<route_list> lists) {
-  route_list all;
-  for (const auto& list : lists)
-    all.insert(all.end(), list.begin(), list.end());
-  return all;
-}
-
 } // namespace
 
 std::string listener_url(const config::settings& settings, uint16_t port) {

@@ -1,1 +1,1 @@
-graph_os_library(pins USES storage protocol)
+graph_os_library(pins USES storage interfaces)

@@ -1,19 +1,13 @@
 #include "tools/graph-os/pins/pins.hpp"
 
 #include "actors/catalog/pins/difference.hpp"
-#include "actors/catalog/pins/pins.hpp"
+#include "actors/catalog/pins/review.hpp"
 #include "config/base/text.hpp"
 #include "tools/graph-os/cli/terminal.hpp"
 #include "tools/graph-os/service/desk.hpp"
 
 namespace graph_os {
 namespace {
-
-std::string_view state_of(const pin& one) {
-  if (!one.pending())
-    return "pinned";
-  return one.fingerprint.empty() ? "new" : "changed";
-}
 
 /// The pins that SERVER and TOOL select.
 std::vector<pin> selected(pin_store& store, const cli::arguments& typed) {
@@ -31,26 +25,6 @@ std::vector<pin> pending(pin_store& store, const cli::arguments& typed) {
   auto pins = selected(store, typed);
   std::erase_if(pins, [](const pin& one) { return !one.pending(); });
   return pins;
-}
-
-void print_as_json(const std::vector<pin>& pins) {
-  std::vector<std::string> objects;
-  for (const auto& one : pins) {
-    std::vector<std::string> changes;
-    for (const auto& [path, before, after] : differences(one.definition, one.seen_definition))
-      changes.push_back(
-          wire::writer{}.text("path", path).raw("before", before).raw("after", after).finish());
-    objects.push_back(wire::writer{}
-                          .text("server", one.server)
-                          .text("tool", one.tool)
-                          .text("state", state_of(one))
-                          .text("fingerprint", one.fingerprint)
-                          .text("seen_fingerprint", one.seen_fingerprint)
-                          .flag("tier_held", one.tier_held)
-                          .raw("changes", wire::array_of(changes))
-                          .finish());
-  }
-  cli::print_json(wire::array_of(objects));
 }
 
 void print_difference(const pin& one) {
@@ -73,7 +47,7 @@ cli::exit_code list_pins(const cli::arguments& typed) {
     rows.push_back(
         {one.server, one.tool, std::string{state_of(one)}, one.fingerprint.substr(0, 16)});
   if (typed.has("--json"))
-    print_as_json(pins);
+    cli::print_json(pins_to_json(pins));
   else
     cli::print_table(rows);
   return cli::exit_code::fine;
@@ -83,7 +57,7 @@ cli::exit_code show_differences(const cli::arguments& typed) {
   pin_store store{desk{}.engine};
   auto pins = pending(store, typed);
   if (typed.has("--json"))
-    print_as_json(pins);
+    cli::print_json(pins_to_json(pins));
   else if (pins.empty())
     fmt::print("No tool differs from its pin.\n");
   else
@@ -93,22 +67,11 @@ cli::exit_code show_differences(const cli::arguments& typed) {
 
 cli::exit_code accept_changes(const cli::arguments& typed) {
   desk own;
-  auto record = [&](std::string_view event, const pin& one) {
-    own.record({.event = event,
-                .tool = one.tool,
-                .server = one.server,
-                .detail = describe_change(one.fingerprint, one.seen_fingerprint)});
-  };
   pin_store store{own.engine};
   auto pins = pending(store, typed);
   for (const auto& one : pins) {
     print_difference(one);
-    // The record comes first, so that no acceptance is without one.
-    record("pin_accepted", one);
-    auto accepted = store.accept(one);
-    if (!accepted)
-      record("pin_acceptance_failed", one);
-    cli::or_stop(accepted);
+    cli::or_stop(accept_audited(store, one, own.audit, own.caller, "cli"));
   }
   fmt::print("Accepted {} {}.\n", pins.size(), pins.size() == 1 ? "change" : "changes");
   return cli::exit_code::fine;

@@ -1,4 +1,4 @@
 graph_os_library(service USES
   cli identity fetch storage
   session catalog fleet audit approvals results workspace graph
-  stdio_transport http pipe_link upstream_http)
+  stdio_transport http console pipe_link upstream_http)

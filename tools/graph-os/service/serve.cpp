@@ -46,13 +46,18 @@ void serve_stdio(service& running, const stop_signal& stop) {
 }
 
 void serve_network(service& running, const stop_signal& stop) {
+  auto sources = running.console_sources();
+  auto pages = http::joined({console::routes(sources), console::provider_routes(sources)});
   auto listener = cli::or_stop(http::start_http(running.system(), running.settings,
                                                 {.identity = running.identity,
                                                  .sessions = running.sessions,
                                                  .catalog = running.catalog->actor,
                                                  .approvals = running.approvals,
-                                                 .audit_is_failing = running.audit.failing}),
+                                                 .audit_is_failing = running.audit.failing,
+                                                 .more_routes = std::move(pages)}),
                                cli::exit_code::wrong_usage);
+  running.console_url.set(std::make_shared<const std::string>(
+      console::service_url(running.settings, listener->port())));
   stop.wait();
   wait_at_most(network_grace + 2s,
                [&](answer<void> done) { listener->drain(network_grace, std::move(done)); });

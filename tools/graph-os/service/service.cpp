@@ -8,6 +8,7 @@
 #include "config/catalog_file/launch.hpp"
 #include "tools/graph-os/cli/command.hpp"
 #include "transports/fetch/fetch.hpp"
+#include "transports/http/console/local.hpp"
 #include "transports/upstream/http/opener.hpp"
 #include "transports/upstream/pipe/pipe.hpp"
 
@@ -76,9 +77,17 @@ service::service(config::settings values, std::optional<scope_set> most)
     tools.push_back(std::move(tool));
   catalog = start_catalog(system(), settings, std::move(tools), fleet->state, engine, audit.actor,
                           secrets);
+  auto find_console = [own = console_url, folder = settings.state_folder] {
+    return own.get()->empty() ? console::running_local_url(folder) : *own.get();
+  };
   sessions = start_sessions(
       system(), {std::make_shared<const config::settings>(settings), catalog->snapshots,
-                 catalog->actor, approvals, results, audit.actor, audit.failing, console_url});
+                 catalog->actor, approvals, results, audit.actor, audit.failing, find_console});
+}
+
+console::sources service::console_sources() const {
+  return {system(),     settings,           secrets, engine, audit.actor,
+          fleet->actor, catalog->snapshots, sessions};
 }
 
 builtin_list service::builtins() {

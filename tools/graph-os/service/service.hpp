@@ -5,6 +5,7 @@
 #include "actors/fleet/fleet.hpp"
 #include "actors/session/sessions.hpp"
 #include "config/identity/process_identity.hpp"
+#include "transports/http/console/console.hpp"
 
 namespace graph_os {
 
@@ -34,6 +35,8 @@ public:
   std::optional<catalog_service> catalog;
   std::shared_ptr<session_source> sessions;
   published<std::string> console_url{std::make_shared<const std::string>()};
+
+  console::sources console_sources() const;
 
 private:
   builtin_list builtins();

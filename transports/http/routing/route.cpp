@@ -4,6 +4,13 @@
 
 namespace graph_os::http {
 
+route_list joined(std::initializer_list<route_list> lists) {
+  route_list all;
+  for (const auto& list : lists)
+    all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
 void refuse(exchange& http, int status, std::string_view message) {
   if (status == 429 || status == 503)
     http.add_header("Retry-After", "1");

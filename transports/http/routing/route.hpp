@@ -26,6 +26,8 @@ enum class open_to : uint8_t {
   token_from_own_pages,
   /// Anyone who names an allowed host.
   anyone,
+  /// The same, and in a browser only our own pages.
+  own_pages,
   /// Anyone, by any host name, as probes and scrapers come by address.
   probes,
 };
@@ -43,6 +45,8 @@ struct route {
 };
 
 using route_list = std::vector<route>;
+
+route_list joined(std::initializer_list<route_list> lists);
 
 /// Answers with a JSON-RPC error that has no id: the one shape of every HTTP error of ours.
 void refuse(exchange& http, int status, std::string_view message);

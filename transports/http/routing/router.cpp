@@ -69,7 +69,7 @@ private:
     auto origin = http.header("Origin");
     if (origin.empty() || site_.is_own_origin(origin, host))
       return true;
-    if (access == open_to::token_from_own_pages) {
+    if (access == open_to::token_from_own_pages || access == open_to::own_pages) {
       refuse(http, 403, "pages of other sites may not use this route");
       return false;
     }
@@ -107,7 +107,7 @@ private:
   void enter(const route& chosen, request asked) {
     if (!admits(*asked.http, chosen.access))
       return;
-    if (chosen.access == open_to::anyone || chosen.access == open_to::probes)
+    if (chosen.access != open_to::token && chosen.access != open_to::token_from_own_pages)
       return call(chosen, std::move(asked));
     auto token = bearer_token(asked.http->header("Authorization"));
     if (token.empty())

@@ -1,0 +1,1 @@
+graph_os_library(console_command USES service console)
