@@ -53,7 +53,7 @@ supervisor::supervisor(actor_context context, std::shared_ptr<const supervisor_s
     watch_file();
 }
 
-// Calls in flight finish on the actors of this incarnation.
+// A call in flight finishes if its caller still holds the address of the entry's actor.
 supervisor::~supervisor() {
   for (const auto& [name, one] : members_)
     one.server.send(stop_server{.drain = true});

@@ -82,23 +82,25 @@ void server::place(call& pending) {
       return refuse(pending, refusal_code::busy, "too many calls are waiting for it");
     case pools::admission::taken:
       if (pending.queued())
-        wait_in_queue(pending, entry_->queue_timeout);
+        wait_in_queue(pending);
   }
 }
 
 // The wait for a start is not the wait for a slot: `initialization_timeout` ends that.
-void server::wait_in_queue(call& pending, duration time) {
-  pending.patience = after(time, [this, &pending] {
-    std::string key;
-    bool has_connection = pools_.has_ready(demand_of(*pending.request, key).key);
-    if (has_connection)
+void server::wait_in_queue(call& pending) {
+  std::string key;
+  bool for_slot = pools_.has_ready(demand_of(*pending.request, key).key);
+  auto time =
+      std::max<duration>(entry_->queue_timeout, for_slot ? duration{} : least_wait_for_start);
+  pending.patience = after(time, [this, &pending, for_slot] {
+    if (std::string own; held_ && !pools_.has_ready(demand_of(*pending.request, own).key))
+      refuse(pending, refusal_code::unavailable, why_held());
+    else if (for_slot)
       refuse(pending, refusal_code::busy,
              fmt::format("the call did not get its turn within {} (queue_timeout)",
                          in_seconds(entry_->queue_timeout)));
-    else if (held_)
-      refuse(pending, refusal_code::unavailable, why_held());
     else
-      wait_in_queue(pending, std::max<duration>(entry_->queue_timeout, least_wait_for_start));
+      wait_in_queue(pending);
   });
 }
 

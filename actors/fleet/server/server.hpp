@@ -69,7 +69,7 @@ private:
   void accept(request_ptr request, answer<mcp::outcome> reply);
   void admitted(uint64_t number, expected<verdict> decision);
   void place(call& pending);
-  void wait_in_queue(call& pending, duration time);
+  void wait_in_queue(call& pending);
   void send(pools::ticket& ticket, connection_id id) override;
   void post(connection_id id, request_ptr request);
   void flush();

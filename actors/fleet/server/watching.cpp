@@ -17,7 +17,8 @@ request_ptr request_about(std::string_view method, const std::string& uri, uint6
 } // namespace
 
 void server::handle(watch_resource& watch) {
-  drop_watches([](const auto& one) { return one.observer.expired(); });
+  if (watches_->size() >= most_watches)
+    drop_watches([](const auto& one) { return one.observer.expired(); });
   if (watches_->size() >= most_watches)
     return watch.reply.deliver(refusal_from(*entry_, mcp::refusal_code::busy,
                                             fmt::format("it has {} subscriptions", most_watches)));

@@ -1,4 +1,4 @@
-import { textOf } from "../../../tests/e2e/support/index.js";
+import { eventually } from "../../../tests/e2e/support/index.js";
 import { type Bench, type Box, milliseconds, type Row } from "../frame/bench.ts";
 import { echoChild, type Gateway } from "../frame/gateway.ts";
 import { mcpHub } from "../frame/peers.ts";
@@ -11,11 +11,15 @@ const CHILDREN = 100;
 async function firstSearch(box: Box): Promise<Row> {
   const began = performance.now();
   const client = await box.raw();
-  const found = JSON.parse(textOf(await client.call("find_tools", { query: "returns the text" })));
+  const found = await client.call("find_tools", { query: "returns the text" });
   const took = performance.now() - began;
-  const { total_tools } = JSON.parse(textOf(await client.call("list_catalog")));
+  if (found.structuredContent.count === 0) throw new Error("the search found nothing");
+  // So that the next start finds every child in the cache.
+  await eventually(async () => {
+    const { servers } = (await client.call("multiplexer_status")).structuredContent;
+    return servers.every((one: { tool_count: number }) => one.tool_count > 0);
+  });
   await client.close();
-  if (found.count === 0 || total_tools < CHILDREN) throw new Error("the fleet was not searched");
   return { ms: took };
 }
 
