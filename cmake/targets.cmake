@@ -37,3 +37,8 @@ function(graph_os_tests name folder)
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endfunction()
+
+# GCC takes the sources of a unity build for headers, and then objects to every coroutine's frame.
+function(graph_os_coroutines name)
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()

@@ -19,7 +19,7 @@ CREATE TABLE approvals (
   owner TEXT NOT NULL, issuer TEXT NOT NULL, subject TEXT NOT NULL, username TEXT NOT NULL,
   client_id TEXT NOT NULL, holder TEXT NOT NULL, tool TEXT NOT NULL, server TEXT NOT NULL,
   own_name TEXT NOT NULL, fingerprint TEXT NOT NULL, waivable BIGINT NOT NULL,
-  bytes BIGINT NOT NULL, requested BIGINT NOT NULL, expires BIGINT NOT NULL);
+  bytes BIGINT NOT NULL, requested BIGINT NOT NULL, expires BIGINT NOT NULL, decided BIGINT);
 CREATE INDEX approvals_by_owner ON approvals (owner, bytes);
 CREATE INDEX approvals_by_expiry ON approvals (expires);
 CREATE TABLE approval_arguments (
@@ -63,9 +63,10 @@ consent ledger::take(const proposed_call& call, timestamp now) {
   consent decided;
   consent remembered;
   for (auto row = db_->query(
-           "SELECT state, id, decided_by FROM approvals WHERE digest = $1 AND owner = $2 AND "
+           "SELECT state, id, decided_by, decided FROM approvals WHERE digest = $1 AND owner = $2 "
+           "AND "
            "state <> 'pending' AND expires > $3 UNION ALL "
-           "SELECT 'remembered', approval_id, decided_by FROM remembered WHERE owner = $2 AND "
+           "SELECT 'remembered', approval_id, decided_by, 0 FROM remembered WHERE owner = $2 AND "
            "holder = $4 AND tool = $5 AND fingerprint = $6 AND expires > $3",
            {call.digest, call.caller->who.key, to_column(now), call.holder, call.tool,
             call.fingerprint});
@@ -74,7 +75,7 @@ consent ledger::take(const proposed_call& call, timestamp now) {
                  : row->text(0) == "denied" ? confirmation::declined
                                             : confirmation::remembered;
     auto& found = state == confirmation::remembered ? remembered : decided;
-    found = {state, std::string{row->text(1)}};
+    found = {state, std::string{row->text(1)}, "", storage::to_timestamp(row->integer(3))};
     if (state != confirmation::declined)
       found.approved_by = row->text(2);
   }
@@ -98,7 +99,7 @@ expected<std::string> ledger::request(const proposed_call& call, timestamp now) 
     db_->execute(
         "UPDATE approvals SET holder = $2, expires = $3 WHERE id = $1 AND "
         "state = 'pending'",
-        {id, call.holder, to_column(now + consent_lifetime)});
+        {id, call.holder, to_column(now + call.lifetime)});
     change.commit();
     return id;
   }
@@ -110,10 +111,10 @@ expected<std::string> ledger::request(const proposed_call& call, timestamp now) 
   id = random_id(8);
   db_->execute(
       "INSERT INTO approvals VALUES ($1, $2, 'pending', NULL, $3, $4, $5, $6, $7, $8, $9, "
-      "$10, $11, $12, $13, $14, $15, $16)",
+      "$10, $11, $12, $13, $14, $15, $16, NULL)",
       {id, call.digest, from.who.key, from.who.issuer, from.who.subject, from.username,
        from.client_id, call.holder, call.tool, call.server, call.own_name, call.fingerprint,
-       call.waivable, arguments.size(), to_column(now), to_column(now + consent_lifetime)});
+       call.waivable, arguments.size(), to_column(now), to_column(now + call.lifetime)});
   db_->execute("INSERT INTO approval_arguments VALUES ($1, $2)", {id, arguments});
   change.commit();
   return id;
@@ -177,7 +178,8 @@ std::vector<pending_approval> ledger::pending(const caller& reviewer, std::strin
 bool ledger::decide(std::string_view id, const decision& made, timestamp now,
                     std::string_view digest) {
   storage::transaction change{*db_, storage::access::write};
-  if (db_->execute("UPDATE approvals SET state = $2, decided_by = $3, expires = $4 WHERE id = $1 "
+  if (db_->execute("UPDATE approvals SET state = $2, decided_by = $3, decided = $5, "
+                   "expires = CASE WHEN expires > $4 THEN expires ELSE $4 END WHERE id = $1 "
                    "AND state = 'pending' AND expires > $5 AND ($6 = '' OR digest = $6)",
                    {id, made.approve ? "approved" : "denied", made.by,
                     to_column(now + consent_lifetime), to_column(now), digest}) == 0)

@@ -7,6 +7,9 @@ namespace graph_os {
 /// Consent lapses after this long.
 inline constexpr duration consent_lifetime = std::chrono::minutes{10};
 
+/// The lifetime of a consent that does not lapse, such as a task's checkpoint.
+inline constexpr duration lasting = std::chrono::years{100};
+
 /// The write that a person is asked about.
 struct proposed_call {
   caller_ptr caller;
@@ -25,6 +28,9 @@ struct proposed_call {
 
   /// Whether `remember` or a preapproval may ever cover it.
   bool waivable = true;
+
+  /// How long its approval waits and lasts.
+  duration lifetime = consent_lifetime;
 };
 
 using proposal_ptr = std::shared_ptr<const proposed_call>;
@@ -34,6 +40,7 @@ struct consent {
   confirmation state = confirmation::pending;
   std::string approval_id;
   std::string approved_by;
+  timestamp approved_at;
 };
 
 /// Uses up the approval of this call, if it has one, or finds the tool remembered.
@@ -49,7 +56,7 @@ struct request_approval {
   answer<std::string> id;
 };
 
-/// The caller's own form was accepted and the call is about to run: any id that it had is spent.
+/// The caller's own form was accepted, or its task has ended: any id that the call had is spent.
 struct form_accepted {
   proposal_ptr call;
   bool remember = false;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 
+#include "actors/interfaces/audit.hpp"
 #include "actors/interfaces/catalog.hpp"
 #include "config/base/json.hpp"
 
@@ -28,6 +29,17 @@ struct builtin_call {
 
   /// The result is then paged and audited like a child's.
   answer<mcp::outcome> reply;
+
+  /// The call's audit record so far, which says who consented. Valid until the handler returns.
+  const audit_record* record = nullptr;
+};
+
+/// What a person is asked about when a call stands for more than its arguments show.
+struct call_preview {
+  std::string shown;
+
+  /// What else the consent depends on, such as the fingerprints of other tools.
+  std::string binding;
 };
 
 /// A built-in tool, declared once.
@@ -55,6 +67,12 @@ struct builtin {
 
   /// Runs in the session's turn, on the loop: anything slow goes to an actor or `run_blocking`.
   std::function<void(builtin_call)> handler;
+
+  /// Runs off the loop, before the gate; an error refuses the arguments. Neither `remember` nor a
+  /// preapproval covers a tool that has this.
+  std::function<expected<call_preview>(const catalog_snapshot&, const caller&,
+                                       const wire::payload& arguments)>
+      preview;
 };
 
 using builtin_list = std::vector<builtin>;

@@ -35,7 +35,27 @@ struct read_page {
   answer<mcp::outcome> reply;
 };
 
+/// Stores a text that neither expires nor makes way for others, and answers with its id.
+struct keep_text {
+  caller_ptr owner;
+  wire::payload text;
+  answer<std::string> id;
+};
+
+/// Gives all of a stored text.
+struct fetch_text {
+  caller_ptr owner;
+  std::string id;
+  answer<std::string> text;
+};
+
+/// Lets kept texts expire now.
+struct release_texts {
+  std::vector<std::string> ids;
+  answer<void> released;
+};
+
 /// Keeps large results out of the conversation.
-using results_actor = actor<page_result, read_page>;
+using results_actor = actor<page_result, read_page, keep_text, fetch_text, release_texts>;
 
 } // namespace graph_os

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/interfaces/approvals.hpp"
 #include "actors/protocol/headers.hpp"
 #include "actors/protocol/outcome.hpp"
 #include "actors/runtime/actor.hpp"
@@ -68,8 +69,27 @@ struct end_session {
   answer<void> ended;
 };
 
+/// How a call of a task's stage ended, unpaged.
+struct stage_report {
+  mcp::outcome ending;
+  std::shared_ptr<const audit_record> record;
+};
+
+/// One call of a task's stage. It is refused unless the tool is still the one that was consented
+/// to.
+struct run_stage {
+  caller_ptr caller;
+  std::string task_id;
+  std::string tool;
+  wire::payload arguments;
+  graph_os::tier tier = tier::read;
+  std::string fingerprint;
+  graph_os::consent consent;
+  answer<stage_report> reply;
+};
+
 /// Serves one client's session, or requests that have none, through the one call path.
-using session_actor = actor<from_client, open_stream, stream_closed, end_session>;
+using session_actor = actor<from_client, open_stream, stream_closed, end_session, run_stage>;
 
 /// Where transports get their session actors. For any thread.
 class session_source {

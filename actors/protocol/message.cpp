@@ -81,7 +81,8 @@ tl::expected<message, rejection> read(wire::payload text) {
     read.error = fields["error"];
     if (wire::is_object(read.result) == wire::is_object(read.error))
       return invalid(read.id, R"(a message has a "method", or an object as "result" or "error")");
-    (wire::is_object(read.result) ? read.error : read.result) = {};
+    auto& absent = wire::is_object(read.result) ? read.error : read.result;
+    absent = {};
     return read;
   }
   if (!read.id.empty() && !is_id(read.id))

@@ -35,6 +35,35 @@ public:
       expire();
   }
 
+  void handle(keep_text& ask) {
+    results::contents text{{[&](const results::text_sink& take) { take(ask.text.text()); }},
+                           ask.text.size(),
+                           results::page_size(inline_bytes_),
+                           true};
+    auto stored =
+        storage::attempt([&] { return shelf_.put(ask.owner->who, text, system().wall_time()); });
+    ask.id.deliver(stored.and_then(
+        [](const auto& put) { return put.map([](const auto& one) { return one.id; }); }));
+  }
+
+  void handle(fetch_text& ask) {
+    ask.text.deliver(storage::attempt([&] {
+      std::string text;
+      if (auto found = shelf_.find(ask.owner->who, ask.id, system().wall_time()))
+        shelf_.read(*found, results::part::text, 1, found->pages_of(results::part::text),
+                    [&](std::string_view page) { text += page; });
+      return text;
+    }));
+  }
+
+  void handle(release_texts& ask) {
+    ask.released.deliver(storage::attempt([&] {
+      for (const auto& id : ask.ids)
+        shelf_.release(id);
+    }));
+    expire();
+  }
+
 private:
   /// Sleeps until the next result expires. After a failure the next request tries again.
   void expire() {

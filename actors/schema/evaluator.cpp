@@ -73,6 +73,8 @@ private:
       budget_ = -1;
     if (--budget_ < 0)
       return false;
+    if (here.at.value.is_binary())
+      return true;
     auto types = types_of(here.at.value);
     if (types == null_type && here.schema.null_by_default)
       return true;

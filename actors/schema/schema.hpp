@@ -24,7 +24,8 @@ public:
   ~schema();
 
   /// Nothing when `arguments` are valid; otherwise what is wrong, in words that let a model mend
-  /// the call. Any thread may call this.
+  /// the call. Any thread may call this. A binary value, which JSON text cannot hold, stands for
+  /// one that is not known yet and fits any schema.
   std::optional<std::string> check(const json& arguments) const;
 
 private:

@@ -37,9 +37,13 @@ struct call {
   /// What it adds to its principal's load.
   size_t bytes = 0;
 
+  /// Set when a task makes the call.
+  std::unique_ptr<run_stage> stage;
+
   const tool_record* tool = nullptr;
   wire::payload arguments;
   json parsed_arguments;
+  call_preview preview;
 
   /// Whether the request's answers were for the gate, and so are not for the child.
   bool answered_gate = false;

@@ -21,6 +21,8 @@ void open_record(call& current) {
   record.caller = current.request.caller;
   record.session = current.owner.memory().hash;
   record.channel = current.request.channel;
+  if (current.stage)
+    record.task_id = current.stage->task_id;
   if (message.method == "tools/call") {
     auto arguments = message.params["arguments"];
     record.tool = shortened(wire::to_string(message.params["name"]), 200);
@@ -155,6 +157,25 @@ step<verdict> resolve(call& current) {
   co_return std::nullopt;
 }
 
+/// What a built-in needs before the gate: the fleet's first listings, and its own look at the call.
+step<verdict> prepare_builtin(call& current) {
+  if (current.tool->builtin->awaits_fleet) {
+    auto name = current.tool->name;
+    co_await await_children(current, await_listings::of::fleet);
+    find_visible(current, name);
+  }
+  if (!current.tool->builtin->preview)
+    co_return std::nullopt;
+  auto look = [tool = current.tool->builtin, catalog = current.catalog,
+               who = current.request.caller,
+               arguments = current.arguments] { return tool->preview(*catalog, *who, arguments); };
+  auto seen = co_await compute<expected<call_preview>>(current.owner, SIZE_MAX, look);
+  if (!seen)
+    co_return mcp::refusal{refusal_code::invalid_arguments, seen.error().message};
+  current.preview = std::move(*seen);
+  co_return std::nullopt;
+}
+
 mcp::refusal unaudited(const error& cause, mcp::executed ran) {
   return {refusal_code::audit_unavailable,
           fmt::format("The audit log cannot be written: {}. An operator must mend that first.",
@@ -165,12 +186,7 @@ mcp::refusal unaudited(const error& cause, mcp::executed ran) {
 step<mcp::outcome> run_builtin(call& current) {
   auto& owner = current.owner;
   const auto& tool = *current.tool->builtin;
-  // The call keeps its own snapshot, which `current.tool` points into.
-  auto catalog = current.catalog;
-  if (tool.awaits_fleet) {
-    co_await await_children(current, await_listings::of::fleet);
-    std::swap(catalog, current.catalog);
-  }
+
   auto abandoned = std::make_shared<std::atomic<bool>>();
   on_cancel tell{current, [abandoned] { *abandoned = true; }};
   auto* mounted = current.client.is_modern() ? nullptr : &owner.memory().mounted;
@@ -179,7 +195,7 @@ step<mcp::outcome> run_builtin(call& current) {
     // The reply is dropped when the handler throws, and that resumes this step with an error.
     try {
       tool.handler({current.request.caller, std::move(current.parsed_arguments), current.arguments,
-                    catalog, mounted, abandoned, std::move(reply)});
+                    current.catalog, mounted, abandoned, std::move(reply), current.record.get()});
     } catch (const std::exception& cause) {
       log::error("{} failed: {}", tool.name, cause.what());
     }
@@ -212,7 +228,7 @@ void unload_if_used_once(call& current) {
 }
 
 bool needs_paging(const call& current, const mcp::result& result) {
-  if (result.object.size() <= current.owner.settings().result_inline_bytes)
+  if (current.stage || result.object.size() <= current.owner.settings().result_inline_bytes)
     return false;
   return current.tool ? !(current.tool->builtin && current.tool->builtin->pages_itself)
                       : current.request.message.method == "resources/read";
@@ -276,6 +292,9 @@ step<mcp::outcome> call_tool(call& current) {
     co_return *no;
   if (auto no = co_await validate(current))
     co_return *no;
+  if (current.tool->builtin)
+    if (auto no = co_await prepare_builtin(current))
+      co_return *no;
   if (auto no = co_await pass_gate(current))
     co_return *no;
   if (current.tool->tier != tier::read || *current.owner.services().audit_failing)
@@ -295,7 +314,7 @@ step<mcp::outcome> governed(call& current, method_steps steps) {
   open_record(current);
   auto& record = *current.record;
 
-  if (!services.limiter.admit(current.who().who.key, current.arrived)) {
+  if (!services.limiter.admit(current.who().who.key, current.arrived, current.stage != nullptr)) {
     record.outcome = to_string(refusal_code::rate_limited);
     services.audit.send(count_rate_limited{current.record});
     co_return mcp::refusal{

@@ -253,8 +253,11 @@ step<mcp::outcome> call_server(call& current, const server_record& server, child
       co_return std::move(*ending);
 
     auto responses = co_await ask_client(current, server, needed->requests);
-    if (!std::holds_alternative<mcp::result>(responses))
+    if (!std::holds_alternative<mcp::result>(responses)) {
+      // The server holds a connection for the next round.
+      server.server.send(cancel_call{current.number});
       co_return responses;
+    }
     request.input_responses = std::get<mcp::result>(responses).object;
     request.request_state = needed->state;
   }

@@ -5,7 +5,7 @@
 
 namespace graph_os::serving {
 
-std::string confirmation_form(const proposed_call& proposal) {
+std::string confirmation_form(const proposed_call& proposal, const std::string& preview) {
   constexpr size_t shown_bytes = 8000;
   wire::writer fields;
   fields.raw("confirm", R"({"type":"boolean","title":"Run this call"})");
@@ -15,7 +15,7 @@ std::string confirmation_form(const proposed_call& proposal) {
   auto message = fmt::format(
       "graph-os: allow this call to {}{}?\n\n{}", proposal.tool,
       proposal.server.empty() ? "" : fmt::format(" on the server {}", printable(proposal.server)),
-      show_arguments(proposal.arguments.text(), shown_bytes));
+      preview.empty() ? show_arguments(proposal.arguments.text(), shown_bytes) : preview);
   auto schema = wire::writer{}
                     .text("type", "object")
                     .raw("properties", fields.finish())

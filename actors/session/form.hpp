@@ -21,8 +21,8 @@ inline bool accepted(form_answer said) {
   return said == form_answer::accepted || said == form_answer::accepted_for_good;
 }
 
-/// The params of `elicitation/create`.
-std::string confirmation_form(const proposed_call& proposal);
+/// The params of `elicitation/create`. The form shows `preview` or, without one, the arguments.
+std::string confirmation_form(const proposed_call& proposal, const std::string& preview);
 
 /// Only `accept` with `confirm: true` is consent.
 form_answer read_form_answer(std::string_view result);

@@ -10,6 +10,10 @@ namespace {
 constexpr size_t most_open_forms = 1000;
 constexpr std::string_view form_key = "confirm";
 
+bool is_waivable(const tool_record& tool) {
+  return !tool.builtin || !tool.builtin->preview;
+}
+
 step<proposal_ptr> propose(call& current) {
   const auto& tool = *current.tool;
   const auto& session_hash = current.owner.memory().hash;
@@ -19,19 +23,22 @@ step<proposal_ptr> propose(call& current) {
                          .server = tool.server,
                          .own_name = tool.own_name,
                          .fingerprint = tool.fingerprint,
-                         .arguments = current.arguments};
-  auto digest = [proposal] {
+                         .arguments = current.arguments,
+                         .waivable = is_waivable(tool)};
+  auto digest = [proposal, binding = current.preview.binding] {
     auto done = std::make_shared<proposed_call>(proposal);
-    done->digest = to_hex(
-        sha256({proposal.caller->who.key, wire::quote(proposal.server), wire::quote(proposal.tool),
-                proposal.fingerprint, wire::canonical(proposal.arguments.text())}));
+    done->digest = to_hex(sha256(
+        {proposal.caller->who.key, wire::quote(proposal.server), wire::quote(proposal.tool),
+         proposal.fingerprint, wire::quote(binding), wire::canonical(proposal.arguments.text())}));
     return proposal_ptr{done};
   };
   co_return co_await compute<proposal_ptr>(current.owner, current.arguments.size(), digest);
 }
 
 step<std::string> form_for(call& current, proposal_ptr proposal) {
-  auto make = [proposal] { return confirmation_form(*proposal); };
+  auto make = [proposal, shown = current.preview.shown] {
+    return confirmation_form(*proposal, shown);
+  };
   co_return co_await compute<std::string>(current.owner, current.arguments.size(), make);
 }
 
@@ -162,11 +169,33 @@ step<verdict> seek_consent(call& current) {
   co_return co_await ask_older_client(current, proposal);
 }
 
+/// A stage brings the consent that its task was given, which holds for the tool as it was then.
+verdict pass_stage(call& current) {
+  const auto& stage = *current.stage;
+  auto& record = *current.record;
+  if (current.tool->fingerprint != stage.fingerprint || current.tool->tier != stage.tier)
+    return denied(current,
+                  mcp::refusal{mcp::refusal_code::confirmation_required,
+                               fmt::format("The definition or the tier of {} has changed since the "
+                                           "task was confirmed. Submit the task again.",
+                                           stage.tool)});
+  if (stage.consent.state != confirmation::confirmed || !is_waivable(*current.tool))
+    return denied(current, mcp::refusal{mcp::refusal_code::confirmation_required,
+                                        "The stage has no consent."});
+  record.confirmation =
+      stage.tier == tier::write ? confirmation::confirmed : confirmation::not_required;
+  record.approval_id = stage.consent.approval_id;
+  record.approved_by = stage.consent.approved_by;
+  return std::nullopt;
+}
+
 } // namespace
 
 step<verdict> pass_gate(call& current) {
+  if (current.stage)
+    co_return pass_stage(current);
   bool writes = current.tool->tier == tier::write;
-  if (!writes || current.tool->preapproved) {
+  if (!writes || (current.tool->preapproved && is_waivable(*current.tool))) {
     current.record->confirmation = writes ? confirmation::preapproved : confirmation::not_required;
     co_return refuse_foreign_state(current);
   }

@@ -58,6 +58,8 @@ void client_input::ask(call& current, input_round round) {
   if (!current.client.is_modern())
     return ask_in_turn(current.number, std::move(round), {});
   const auto& method = current.request.message.method;
+  if (current.stage)
+    return round.reply.deliver(cannot_ask("a task has no client"));
   if (mcp::named_by(method).empty())
     return round.reply.deliver(cannot_ask(fmt::format("{} allows no input", method)));
   if (current.rounds.size() >= most_open_questions)

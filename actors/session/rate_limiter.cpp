@@ -4,7 +4,7 @@
 
 namespace graph_os::serving {
 
-bool rate_limiter::admit(const std::string& principal_key, instant now) {
+bool rate_limiter::admit(const std::string& principal_key, instant now, bool background) {
   using namespace std::chrono_literals;
   if (per_second_ == 0)
     return true;
@@ -21,7 +21,7 @@ bool rate_limiter::admit(const std::string& principal_key, instant now) {
         per_second_,
         tokens +
             per_second_ * std::chrono::duration<double>{now - std::exchange(filled, now)}.count());
-  if (tokens < 1)
+  if (tokens < std::max(1.0, background ? per_second_ / 2 : 0))
     return false;
   --tokens;
   return true;

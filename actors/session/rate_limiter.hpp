@@ -15,7 +15,8 @@ public:
   /// 0 is no limit.
   explicit rate_limiter(size_t per_second) : per_second_{static_cast<double>(per_second)} {}
 
-  bool admit(const std::string& principal_key, instant now);
+  /// A call in the `background` leaves half of the bucket to its principal's own calls.
+  bool admit(const std::string& principal_key, instant now, bool background = false);
 
 private:
   struct bucket {

@@ -62,6 +62,9 @@ void session::handle(end_session& ending) {
 }
 
 void session::take_notification(const rpc::message& notice) {
+  if (notice.method == "notifications/roots/list_changed")
+    for (const auto& server : memory_->private_servers)
+      server.send(roots_changed{memory_->hash});
   // In the pool, ids of different clients meet, and closing the stream is what cancels.
   if (notice.method != "notifications/cancelled" || memory_->hash.empty())
     return;
@@ -96,6 +99,22 @@ void session::take_request(from_client& incoming) {
     return incoming.reply.deliver(to_reply(incoming.message, mcp::modern, client.error()));
   if (client->is_modern() && input.resume(incoming, *client))
     return;
+  start(incoming, std::move(*client), nullptr);
+}
+
+void session::handle(run_stage& stage) {
+  static const client_profile asks_nobody{mcp::modern, wire::payload{"{}"}};
+  auto params = wire::writer{stage.arguments.size() + 128}
+                    .text("name", stage.tool)
+                    .raw("arguments", stage.arguments.text())
+                    .finish();
+  from_client incoming{rpc::read(wire::payload{rpc::request("0", "tools/call", params)}).value(),
+                       stage.caller, channel::task};
+  start(incoming, asks_nobody, std::make_unique<run_stage>(std::move(stage)));
+}
+
+void session::start(from_client& incoming, client_profile client,
+                    std::unique_ptr<run_stage> stage) {
   auto number = shared_->numbers++;
   auto bytes = incoming.message.text.size();
   auto& [calls, total] = loads_[incoming.caller->who.key];
@@ -104,10 +123,11 @@ void session::take_request(from_client& incoming) {
   std::unique_ptr<call> fresh{new call{.owner = *this,
                                        .number = number,
                                        .request = std::move(incoming),
-                                       .client = std::move(*client),
+                                       .client = std::move(client),
                                        .catalog = shared_->snapshots.get(),
                                        .arrived = now(),
-                                       .bytes = bytes}};
+                                       .bytes = bytes,
+                                       .stage = std::move(stage)}};
   auto& current = *calls_.emplace(number, std::move(fresh)).first->second;
   current.work = serve(current);
   current.work.start();
@@ -121,7 +141,9 @@ step<bool> session::serve(call& current) {
     log::error("a request failed: {}", cause.what());
     ending = rpc::make_failure(rpc::internal_error, "Internal error");
   }
-  if (!current.request.reply && !current.cancelled)
+  if (current.stage)
+    current.stage->reply.deliver(stage_report{ending, current.record});
+  else if (!current.request.reply && !current.cancelled)
     co_await input.await_retry(current);
   respond(current, ending);
   later([this, number = current.number] { forget(number); });

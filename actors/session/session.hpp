@@ -52,6 +52,7 @@ public:
   void handle(open_stream& opened);
   void handle(stream_closed& closed);
   void handle(end_session& ending);
+  void handle(run_stage& stage);
 
   commons& services() const { return *shared_; }
   const config::settings& settings() const { return *shared_->settings; }
@@ -78,6 +79,7 @@ private:
 
   tl::expected<client_profile, rpc::failure> profile_for(const rpc::message& request);
   void take_request(from_client& incoming);
+  void start(from_client& incoming, client_profile client, std::unique_ptr<run_stage> stage);
   void take_notification(const rpc::message& notice);
   step<bool> serve(call& current);
   void forget(uint64_t number);

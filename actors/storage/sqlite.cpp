@@ -1,5 +1,7 @@
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/file.h>
+#include <unistd.h>
 #include <cstdlib>
 #include <map>
 
@@ -187,6 +189,25 @@ private:
 class sqlite_folder final : public engine {
 public:
   explicit sqlite_folder(std::string folder) : folder_{std::move(folder)} {}
+
+  bool has_store(const std::string& name) const override {
+    std::error_code unknown;
+    return std::filesystem::exists(folder_ / (name + ".db"), unknown) || unknown;
+  }
+
+  std::shared_ptr<void> try_hold(const std::string& name) const override {
+    auto file = folder_ / (name + ".held");
+    descriptor opened{::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
+    if (!opened)
+      throw failure{failure::cause::other, fmt::format("storage: cannot use the state folder: {}",
+                                                       system_error().message)};
+    if (::flock(opened.get(), LOCK_EX | LOCK_NB) != 0)
+      return nullptr;
+    return std::shared_ptr<descriptor>{new descriptor{std::move(opened)}, [file](descriptor* held) {
+                                         ::unlink(file.c_str());
+                                         delete held;
+                                       }};
+  }
 
   dialect speaks() const override { return dialect::sqlite; }
 

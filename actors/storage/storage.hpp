@@ -174,6 +174,13 @@ public:
 
   virtual dialect speaks() const = 0;
 
+  /// False only when the store has certainly never been opened.
+  virtual bool has_store(const std::string& name) const = 0;
+
+  /// Takes a name that no other holder, in any process, has; null when one has. It is free again
+  /// when the result is destroyed or its process dies, which is how others learn of that death.
+  virtual std::shared_ptr<void> try_hold(const std::string& name) const = 0;
+
 private:
   /// `prepare` runs while no other process is opening this store.
   virtual std::unique_ptr<connection> connect(

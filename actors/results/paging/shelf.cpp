@@ -18,6 +18,9 @@ CREATE TABLE result_pages (
 CREATE TABLE result_usage (owner TEXT PRIMARY KEY, bytes BIGINT NOT NULL);
 )";
 
+/// The expiry of a kept result.
+constexpr int64_t never = INT64_MAX;
+
 /// Keeps `result_usage` true, which spares each new result a sum over all the others.
 void add_usage(storage::connection& db, std::string_view owner, int64_t bytes) {
   db.execute(
@@ -62,13 +65,14 @@ expected<stored_result> shelf::put(const principal& owner, const contents& sourc
   expire(now);
   storage::transaction change{*db_, storage::access::write};
   auto room = check_disk(source.bytes_at_most).and_then([&] {
-    return make_room(owner, source.bytes_at_most);
+    return make_room(owner, source.bytes_at_most, source.kept);
   });
   if (!room)
     return fail(room.error());
   stored_result stored{random_id(12)};
-  db_->execute("INSERT INTO results VALUES ($1, $2, $3, 0, 0, 0, 0)",
-               {stored.id, owner.key, storage::to_column(now + limits_.lifetime)});
+  db_->execute(
+      "INSERT INTO results VALUES ($1, $2, $3, 0, 0, 0, 0)",
+      {stored.id, owner.key, source.kept ? never : storage::to_column(now + limits_.lifetime)});
   for (size_t which = 0; which < source.parts.size() && source.parts[which]; ++which) {
     pager pages{source.page_bytes, [&](std::string_view page) {
                   stored.bytes[which] += page.size();
@@ -95,7 +99,7 @@ expected<void> shelf::check_disk(size_t bytes) {
   return storage::check_disk_room(limits_.disk, 2 * bytes);
 }
 
-expected<void> shelf::make_room(const principal& owner, size_t bytes) {
+expected<void> shelf::make_room(const principal& owner, size_t bytes, bool kept) {
   if (bytes > limits_.bytes_per_principal)
     return fail("it is larger than RESULT_QUOTA_BYTES, {}", limits_.bytes_per_principal);
   size_t own =
@@ -104,6 +108,12 @@ expected<void> shelf::make_room(const principal& owner, size_t bytes) {
   if (others + bytes > limits_.bytes)
     return fail("the stored results would pass RESULT_TOTAL_BYTES, {}", limits_.bytes);
   auto may_keep = std::min(limits_.bytes_per_principal, limits_.bytes - others) - bytes;
+  size_t held = one_number(*db_, "SELECT sum(bytes) FROM results WHERE owner = $1 AND expires = $2",
+                           {owner.key, never})
+                    .value_or(0);
+  if (held > may_keep || (kept && held + bytes > limits_.bytes_per_principal / 2))
+    return fail("the results of your tasks leave it no room within RESULT_QUOTA_BYTES, {}",
+                limits_.bytes_per_principal);
   while (own > may_keep) {
     auto freed = drop_oldest(*db_, "owner = $1", owner.key);
     own -= freed > 0 ? std::min<size_t>(freed, own) : own;
@@ -135,6 +145,10 @@ void shelf::read(const stored_result& result, part which, size_t first, size_t l
     throw storage::failure{storage::failure::cause::other, "the result has just expired"};
 }
 
+void shelf::release(std::string_view id) {
+  db_->execute("UPDATE results SET expires = 0 WHERE id = $1", {id});
+}
+
 std::optional<timestamp> shelf::expire(timestamp now) {
   constexpr std::string_view earliest = "SELECT min(expires) FROM results";
   auto next = one_number(*db_, earliest);
@@ -145,7 +159,7 @@ std::optional<timestamp> shelf::expire(timestamp now) {
     change.commit();
     next = one_number(*db_, earliest);
   }
-  return next ? std::optional{storage::to_timestamp(*next)} : std::nullopt;
+  return next && *next != never ? std::optional{storage::to_timestamp(*next)} : std::nullopt;
 }
 
 } // namespace graph_os::results

@@ -40,6 +40,9 @@ struct contents {
   /// No less than the parts' sizes together.
   size_t bytes_at_most = 0;
   size_t page_bytes = 0;
+
+  /// Whether it stays until `release`. Such results may fill half of their owner's quota.
+  bool kept = false;
 };
 
 /// The stored results, one row a page. Blocks, and throws `storage::failure`.
@@ -57,12 +60,15 @@ public:
   void read(const stored_result& result, part which, size_t first, size_t last,
             const text_sink& take);
 
+  /// Lets a kept result expire.
+  void release(std::string_view id);
+
   /// Deletes what has expired, and returns when the next result will.
   std::optional<timestamp> expire(timestamp now);
 
 private:
   expected<void> check_disk(size_t bytes);
-  expected<void> make_room(const principal& owner, size_t bytes);
+  expected<void> make_room(const principal& owner, size_t bytes, bool kept);
 
   storage::lazy_store db_;
   shelf_limits limits_;

@@ -1,7 +1,7 @@
 #include "actors/results/paging/store.hpp"
 
+#include "actors/protocol/pointer.hpp"
 #include "actors/results/paging/intake.hpp"
-#include "actors/results/paging/pointer.hpp"
 #include "actors/results/paging/search.hpp"
 #include "config/base/text.hpp"
 
@@ -47,7 +47,7 @@ expected<std::string> select_in(shelf& store, const stored_result& result, part 
              [&](std::string_view text) { document += text; });
   if (auto fault = wire::check(document, wire::duplicate_keys::allow))
     return fail("this result is not JSON ({}), so use `search` or `page`", fault->message);
-  return resolve_pointer(document, pointer).map(compact);
+  return wire::resolve_pointer(document, pointer).map(wire::compact);
 }
 
 /// The text is tried first, being what the reader has seen.

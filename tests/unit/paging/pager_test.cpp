@@ -4,9 +4,9 @@
 #include <catch2/catch.hpp>
 #include <random>
 
+#include "actors/protocol/pointer.hpp"
 #include "actors/protocol/tokens.hpp"
 #include "actors/protocol/wire.hpp"
-#include "actors/results/paging/pointer.hpp"
 #include "actors/results/paging/search.hpp"
 
 using namespace graph_os;
@@ -100,8 +100,8 @@ TEST_CASE("a search finds a phrase wherever in a long line the pages break") {
 TEST_CASE("a pointer names a part, or says what is there instead") {
   const auto* document = R"( {"rows": [{"a/b": 1.50, "m~": "x y"}], "": 0} )";
   auto at = [&](std::string_view pointer) {
-    auto found = results::resolve_pointer(document, pointer);
-    return found ? results::compact(*found) : found.error().message;
+    auto found = wire::resolve_pointer(document, pointer);
+    return found ? wire::compact(*found) : found.error().message;
   };
   CHECK(at("/rows/0/a~1b") == "1.50");
   CHECK(at("rows/0/m~0") == R"("x y")");

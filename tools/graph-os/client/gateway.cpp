@@ -29,6 +29,7 @@ public:
         session_{running_.sessions->open(running_.sessions->session_id())} {}
 
   ~local_gateway() override {
+    running_.stop_tasks(running_.settings.task_max_authority, true);
     wait_at_most(2s, [this](answer<void> done) { session_.send(end_session{std::move(done)}); });
   }
 

@@ -114,7 +114,8 @@ cli::exit_code list_pending(const cli::arguments& given) {
   cli::table rows{{"ID", "LAPSES IN", "WHO", "TOOL", "ARGUMENTS"}};
   for (const auto& call : waiting) {
     auto left = std::chrono::ceil<std::chrono::minutes>(call.expires - timestamp::clock::now());
-    rows.push_back({call.id, fmt::format("{} min", left.count()), who_asks(call), call.tool,
+    rows.push_back({call.id, left > lasting / 2 ? "never" : fmt::format("{} min", left.count()),
+                    who_asks(call), call.tool,
                     call.arguments.empty() ? fmt::format("({} bytes)", call.arguments_bytes)
                                            : shortened(call.arguments, 200)});
   }

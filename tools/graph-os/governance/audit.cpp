@@ -73,23 +73,21 @@ exit_code list_records(const cli::arguments& given) {
   audit::query asked{read_filter(given), given.get("--cursor")};
   auto limit = given.number("--limit", as_table ? table_records : 0);
   auto folder = audit::folder_of(cli::load_settings());
-  cli::table rows{{"TIME", "WHO", "TOOL", "OUTCOME", "CONSENT", "MS", "ARGUMENTS"}};
+  std::vector<std::string> records;
   size_t listed = 0;
   if (as_csv)
     fmt::print("{}", audit::csv_header());
   auto cursor = cli::or_stop(audit::read_records(folder, asked, [&](std::string_view record) {
     if (as_table)
-      rows.push_back(record_row(record));
+      records.emplace_back(record);
     else if (as_csv)
       fmt::print("{}", audit::csv_row(record));
     else
       cli::print_json(record);
     return ++listed != limit;
   }));
-  if (as_table && listed == 0)
-    fmt::print("No audit record matches.\n");
-  else if (as_table)
-    cli::print_table(rows);
+  if (as_table)
+    print_records(records);
   std::fflush(stdout);
   if (!cursor.empty())
     fmt::print(stderr, "For older records add --cursor {}, or --limit 0 for all.\n", cursor);
@@ -202,6 +200,16 @@ exit_code list_findings(const cli::arguments& given) {
 }
 
 } // namespace
+
+void print_records(const std::vector<std::string>& records) {
+  cli::table rows{{"TIME", "WHO", "TOOL", "OUTCOME", "CONSENT", "MS", "ARGUMENTS"}};
+  for (const auto& record : records)
+    rows.push_back(record_row(record));
+  if (records.empty())
+    fmt::print("No audit record matches.\n");
+  else
+    cli::print_table(rows);
+}
 
 cli::command audit_command() {
   using takes = cli::option::takes;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <thread>
 
 #include "tools/graph-os/service/service.hpp"
 #include "tools/graph-os/service/signals.hpp"
@@ -39,7 +40,9 @@ void serve_stdio(service& running, const stop_signal& stop) {
   auto transport = stdio::start_stdio(running.system(), running.settings, client, running.identity,
                                       running.sessions->open(running.sessions->session_id()),
                                       [stop] { stop.raise(); });
+  running.adopt_tasks();
   stop.wait();
+  running.stop_tasks(stdio_grace / 2);
   wait_at_most(stdio_grace + 1s, [&](answer<void> done) {
     transport.send(stdio::drain{stdio_grace, std::move(done)});
   });
@@ -58,7 +61,9 @@ void serve_network(service& running, const stop_signal& stop) {
                                cli::exit_code::wrong_usage);
   running.console_url.set(std::make_shared<const std::string>(
       console::service_url(running.settings, listener->port())));
+  running.adopt_tasks();
   stop.wait();
+  std::jthread tasks_stopping{[&running] { running.stop_tasks(network_grace); }};
   wait_at_most(network_grace + 2s,
                [&](answer<void> done) { listener->drain(network_grace, std::move(done)); });
 }

@@ -3,6 +3,7 @@
 #include "actors/approvals/approvals.hpp"
 #include "actors/graph/graph.hpp"
 #include "actors/results/results.hpp"
+#include "actors/tasks/tasks.hpp"
 #include "actors/workspace/workspace.hpp"
 #include "config/base/files.hpp"
 #include "config/catalog_file/launch.hpp"
@@ -69,6 +70,7 @@ service::service(config::settings values, std::optional<scope_set> most)
   audit = configured(start_audit(system(), settings, *secrets));
   approvals = start_approvals(system(), engine, audit.actor);
   results = start_results(system(), settings, engine);
+  tasks = start_tasks(system(), settings, engine, task_services_);
   auto tools = builtins();
   fleet = start_fleet(system(), settings, std::move(entries),
                       {secrets, upstream::pipe_opener(system()),
@@ -83,6 +85,20 @@ service::service(config::settings values, std::optional<scope_set> most)
   sessions = start_sessions(
       system(), {std::make_shared<const config::settings>(settings), catalog->snapshots,
                  catalog->actor, approvals, results, audit.actor, audit.failing, find_console});
+  task_services_.set(std::make_shared<task_services>(
+      task_services{sessions, catalog->snapshots, approvals, results}));
+}
+
+void service::adopt_tasks() {
+  auto adopting = std::make_shared<task_services>(*task_services_.get());
+  adopting->adopts = true;
+  task_services_.set(std::move(adopting));
+}
+
+void service::stop_tasks(duration patience, bool let_finish) const {
+  wait_at_most(patience, [&](answer<void> done) {
+    tasks.send(halt_tasks{let_finish, std::move(done)});
+  });
 }
 
 console::sources service::console_sources() const {
@@ -99,6 +115,7 @@ builtin_list service::builtins() {
            graph_tools(start_graph(system(), settings, engine)),
            audit_tools(settings),
            configured(workspace_tools(settings)),
+           task_tools(system(), settings, tasks),
        })
     all.insert(all.end(), some.begin(), some.end());
   return all;

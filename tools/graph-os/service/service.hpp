@@ -3,6 +3,7 @@
 #include "actors/audit/audit.hpp"
 #include "actors/catalog/catalog.hpp"
 #include "actors/fleet/fleet.hpp"
+#include "actors/interfaces/tasks.hpp"
 #include "actors/session/sessions.hpp"
 #include "config/identity/process_identity.hpp"
 #include "transports/http/console/console.hpp"
@@ -28,9 +29,16 @@ public:
   /// It lasts until the process exits, which therefore never waits for a slow provider or query.
   runtime& system() const { return *system_; }
 
+  /// Takes over the tasks of processes that have ended, from now on. For a process that serves.
+  void adopt_tasks();
+
+  /// Waits until this process's tasks have stopped where another process can take them up.
+  void stop_tasks(duration patience, bool let_finish = false) const;
+
   audit_log audit;
   approvals_actor approvals;
   results_actor results;
+  task_keeper tasks;
   std::optional<running_fleet> fleet;
   std::optional<catalog_service> catalog;
   std::shared_ptr<session_source> sessions;
@@ -42,6 +50,7 @@ private:
   builtin_list builtins();
 
   runtime* system_ = nullptr;
+  published<task_services> task_services_{nullptr};
 };
 
 /// The engine that the settings name.

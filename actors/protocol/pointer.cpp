@@ -1,10 +1,10 @@
-#include "actors/results/paging/pointer.hpp"
+#include "actors/protocol/pointer.hpp"
 
 #include "actors/protocol/tokens.hpp"
 #include "actors/protocol/wire.hpp"
 #include "config/base/text.hpp"
 
-namespace graph_os::results {
+namespace graph_os::wire {
 namespace {
 
 constexpr size_t most_named_key_bytes = 600;
@@ -19,16 +19,16 @@ std::string unescaped_step(std::string_view step) {
 }
 
 expected<std::string_view> step_into(std::string_view value, const std::string& name) {
-  if (wire::is_array(value)) {
-    auto items = wire::elements(value);
-    auto index = wire::to_integer(name).value_or(-1);
+  if (is_array(value)) {
+    auto items = elements(value);
+    auto index = to_integer(name).value_or(-1);
     if (index >= 0 && index < std::ssize(items))
       return items[index];
     return fail("an array of {} items, counted from 0", items.size());
   }
-  if (!wire::is_object(value))
+  if (!is_object(value))
     return fail("a single value");
-  wire::object members{value};
+  object members{value};
   if (auto found = members[name]; !found.empty())
     return found;
   std::string keys;
@@ -46,7 +46,7 @@ expected<std::string_view> resolve_pointer(std::string_view document, std::strin
     auto step = pointer.substr(from, pointer.find('/', from) - from);
     auto inner = step_into(value, unescaped_step(step));
     if (!inner)
-      return fail("there is no {} in /{}, which is {}", wire::quote(step),
+      return fail("there is no {} in /{}, which is {}", quote(step),
                   pointer.substr(0, from > 0 ? from - 1 : 0), inner.error().message);
     value = *inner;
     from += step.size() + 1;
@@ -58,7 +58,7 @@ std::string compact(std::string_view value) {
   std::string out;
   out.reserve(value.size());
   for (const char* at = value.begin(); at != value.end();) {
-    const char* next = *at == '"' ? wire::string_end(at, value.end()) : at + 1;
+    const char* next = *at == '"' ? string_end(at, value.end()) : at + 1;
     if (static_cast<unsigned char>(*at) > ' ')
       out.append(at, next);
     at = next;
@@ -66,4 +66,4 @@ std::string compact(std::string_view value) {
   return out;
 }
 
-} // namespace graph_os::results
+} // namespace graph_os::wire

@@ -5,7 +5,7 @@
 
 #include "config/base/error.hpp"
 
-namespace graph_os::results {
+namespace graph_os::wire {
 
 /// The part of checked JSON text that a JSON Pointer (RFC 6901) names. The first slash may be left
 /// out, and "/" is the whole. An error says what there is where the pointer went wrong.
@@ -14,4 +14,4 @@ expected<std::string_view> resolve_pointer(std::string_view document, std::strin
 /// Checked JSON text without the blanks between its tokens.
 std::string compact(std::string_view value);
 
-} // namespace graph_os::results
+} // namespace graph_os::wire
