@@ -85,7 +85,7 @@ private:
 
 template <class T>
 step<T> runner::stored(std::function<std::optional<T>(task_store&)> work) {
-  for (;; co_await nap()) {
+  for (;;) {
     auto done = co_await ask<std::optional<T>>(*this, [&](answer<std::optional<T>> reply) {
       keeper_.send(use_task_store{[work, reply = std::move(reply)](task_store& store) mutable {
         reply.deliver(storage::attempt([&] { return work(store); }));
@@ -95,6 +95,7 @@ step<T> runner::stored(std::function<std::optional<T>(task_store&)> work) {
       co_return std::move(**done);
     if (done || halt_)
       throw leaving{};
+    co_await nap();
   }
 }
 
