@@ -25,11 +25,11 @@ function usualSearch(kind: string): Call {
   return { tool: "find_tools", arguments: { query: queries[queries.length >> 1] }, expect: '"count":8' };
 }
 
-/** Serves each real server `copies` times. `reindex` has every listing read and indexed again. */
+/** Serves each real tool `copies` times. `reindex` has every listing read and indexed again. */
 async function withTools(bench: Bench, copies: number) {
   const real = ["tools", "distractors"].flatMap(toolSearchRows);
   const tools = Array.from({ length: copies }, (_, copy) =>
-    real.map((tool) => ({ ...tool, server: copy ? `${tool.server}-${copy}` : tool.server })),
+    real.map((tool) => ({ ...tool, name: copy ? `${tool.name}_${copy}` : tool.name })),
   ).flat();
   const catalog: Record<string, object> = await fleetOf(bench, tools);
   const ours = await graphOs(bench, { catalog });
