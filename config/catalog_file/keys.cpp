@@ -3,7 +3,7 @@
 #include <array>
 
 #include "config/base/text.hpp"
-#include "config/settings/values.hpp"
+#include "config/settings/kinds.hpp"
 
 namespace graph_os::config {
 namespace {
@@ -39,7 +39,7 @@ expected<std::vector<std::string>> read_arguments(const json& value) {
     return fail("must be a list, with one string for each argument");
   std::vector<std::string> arguments;
   for (const auto& item : value)
-    if (auto stored = store(arguments.emplace_back(), read_text(item)); !stored)
+    if (auto stored = store(arguments.emplace_back(), read_exact_text(item)); !stored)
       return fail("has an argument that {}", stored.error().message);
   return arguments;
 }
@@ -132,11 +132,11 @@ const std::vector<entry_key>& entry_keys() {
       own(policy("disabled", &child_entry::disabled, read_switch)),
       own(policy("description", &child_entry::description, read_text)),
       own(policy("prefix", &child_entry::prefix, read_text)),
-      target("command", &child_target::command, read_text),
+      target("command", &child_target::command, read_trimmed),
       target("args", &child_target::args, read_arguments),
       target("env", &child_target::env, read_variables),
-      target("cwd", &child_target::cwd, read_text),
-      target("url", &child_target::url, read_text),
+      target("cwd", &child_target::cwd, read_trimmed),
+      target("url", &child_target::url, read_trimmed),
       target("headers", &child_target::headers, read_headers),
       target("oauth", &child_target::oauth, read_child_oauth),
       own(policy("type", &child_entry::transport, read_child_transport)),

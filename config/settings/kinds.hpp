@@ -2,7 +2,7 @@
 
 #include "config/settings/values.hpp"
 
-/// The readers of values that only settings have.
+/// The readers of particular settings.
 namespace graph_os::config {
 
 expected<std::string> read_trimmed(const json& value);

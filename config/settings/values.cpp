@@ -60,6 +60,12 @@ expected<std::string> read_text(const json& value) {
   return value.get<std::string>();
 }
 
+expected<std::string> read_exact_text(const json& value) {
+  if (value.is_number_float())
+    return fail("must be in quotes, so that its digits stay as they are");
+  return read_text(value);
+}
+
 expected<bool> read_switch(const json& value) {
   auto word = word_of(value);
   if (word == "true" || word == "yes" || word == "on" || word == "1")
@@ -149,7 +155,7 @@ expected<string_map> read_text_map(const json& value) {
     return fail(object.error());
   string_map map;
   for (const auto& [key, item] : object->items())
-    if (auto stored = store(map[key], read_text(item)); !stored)
+    if (auto stored = store(map[key], read_exact_text(item)); !stored)
       return fail("has \"{}\", which {}", printable(key), stored.error().message);
   return map;
 }

@@ -15,6 +15,9 @@ namespace graph_os::config {
 /// A string, or a number or boolean as it is spelled.
 expected<std::string> read_text(const json& value);
 
+/// `read_text`, but not of a fraction: 3.10 would come out as 3.1.
+expected<std::string> read_exact_text(const json& value);
+
 expected<bool> read_switch(const json& value);
 expected<size_t> read_count(const json& value);
 expected<size_t> read_positive(const json& value);

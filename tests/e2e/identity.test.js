@@ -26,7 +26,11 @@ test("a local run stores no user name, host name, catalog path, key or token", a
   assert.equal(box.audit({ tool: "f__echo" })[0].subject, "graph-os:local-process");
   const stored = fs
     .readdirSync(box.stateFolder, { recursive: true, withFileTypes: true })
-    .map((file) => file.name + (file.isFile() ? fs.readFileSync(join(file.parentPath, file.name), "latin1") : ""))
+    .map(
+      (file) =>
+        file.name +
+        (file.isFile() ? fs.readFileSync(join(file.parentPath, file.name), "latin1") : ""),
+    )
     .join("\n");
   // A short name, such as "root" or "vm", is part of too many words.
   const names = [userInfo().username, hostname()].filter((name) => name.length > 7);
@@ -64,24 +68,39 @@ test("bad tokens get 401, and a good one with none of our scopes 403", async (t)
     "no exp": box.token({ claims: { exp: undefined } }),
     "HMAC with the public key": `${asHmac}.${createHmac("sha256", box.issuer.publicKey).update(asHmac).digest("base64url")}`,
   };
-  for (const [name, token] of Object.entries(bad)) assert.equal(await statusOf(service, token), 401, name);
-  assert.equal(await statusOf(service, box.token({ scope: "openid", claims: { roles: ["admin"] } })), 403);
+  for (const [name, token] of Object.entries(bad))
+    assert.equal(await statusOf(service, token), 401, name);
+  assert.equal(
+    await statusOf(service, box.token({ scope: "openid", claims: { roles: ["admin"] } })),
+    403,
+  );
   assert.equal(await statusOf(service, box.token({ claims: { aud: ["a", "graph-os"] } })), 200);
 });
 
 test("every algorithm is checked against its key in a key set", async (t) => {
   const rsa = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  const pss = { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: constants.RSA_PSS_SALTLEN_DIGEST };
+  const pss = {
+    padding: constants.RSA_PKCS1_PSS_PADDING,
+    saltLength: constants.RSA_PSS_SALTLEN_DIGEST,
+  };
   const signers = [
     ...[256, 384, 512].flatMap((bits) => [
       [`RS${bits}`, `sha${bits}`, rsa, {}],
       [`PS${bits}`, `sha${bits}`, rsa, pss],
-      [`ES${bits}`, `sha${bits}`, generateKeyPairSync("ec", { namedCurve: `P-${bits === 512 ? 521 : bits}` }), { dsaEncoding: "ieee-p1363" }],
+      [
+        `ES${bits}`,
+        `sha${bits}`,
+        generateKeyPairSync("ec", { namedCurve: `P-${bits === 512 ? 521 : bits}` }),
+        { dsaEncoding: "ieee-p1363" },
+      ],
     ]),
     ["EdDSA", null, generateKeyPairSync("ed25519"), {}],
     ["EdDSA", null, generateKeyPairSync("ed448"), {}],
   ];
-  const keys = signers.map(([, , pair], kid) => ({ ...pair.publicKey.export({ format: "jwk" }), kid: `${kid}` }));
+  const keys = signers.map(([, , pair], kid) => ({
+    ...pair.publicKey.export({ format: "jwk" }),
+    kid: `${kid}`,
+  }));
   const box = sandbox(t);
   const tokens = signers.map(([alg, digest, pair, options], kid) => {
     const signed = `${encode({ alg, kid: `${kid}` })}.${box.token().split(".")[1]}`;
@@ -103,11 +122,30 @@ test("every algorithm is checked against its key in a key set", async (t) => {
 });
 
 test("the token shapes of Keycloak, Auth0, Entra ID and Okta work through the scope map", async (t) => {
-  const AUTH_SCOPE_MAP = { "mcp-users": "write", "write:tools": "write", "Mcp.Write": "write", Engineering: "write" };
-  const box = sandbox(t, { catalog: { f: fixture({ preapproved: ["write"] }) }, settings: { AUTH_SCOPE_MAP } });
+  const AUTH_SCOPE_MAP = {
+    "mcp-users": "write",
+    "write:tools": "write",
+    "Mcp.Write": "write",
+    Engineering: "write",
+  };
+  const box = sandbox(t, {
+    catalog: { f: fixture({ preapproved: ["write"] }) },
+    settings: { AUTH_SCOPE_MAP },
+  });
   const shapes = {
-    keycloak: { typ: "Bearer", aud: ["graph-os", "account"], azp: "c", scope: "openid email", realm_access: { roles: ["mcp-users"] } },
-    auth0: { aud: ["graph-os", "https://t.test/userinfo"], azp: "c", scope: "openid", permissions: ["write:tools"] },
+    keycloak: {
+      typ: "Bearer",
+      aud: ["graph-os", "account"],
+      azp: "c",
+      scope: "openid email",
+      realm_access: { roles: ["mcp-users"] },
+    },
+    auth0: {
+      aud: ["graph-os", "https://t.test/userinfo"],
+      azp: "c",
+      scope: "openid",
+      permissions: ["write:tools"],
+    },
     entra: { ver: "2.0", azp: "c", tid: "t", scope: undefined, scp: "User.Read Mcp.Write" },
     okta: { cid: "c", scope: undefined, scp: ["openid"], groups: ["Everyone", "Engineering"] },
   };
@@ -123,9 +161,17 @@ test("while the process identity has lapsed, stdio calls are refused and the ser
   const useToken = (ttl) => box.write("token", box.token({ ttl }));
   // Near its expiry a token is read again every second, and the leeway keeps it valid for 30 s.
   const env = { KG_AUTH_TOKEN_REF: `file://${useToken(0)}` };
-  const [client, service] = await Promise.all([box.client({ subject: "alice", env }), box.serve({ env })]);
-  const ready = async () => (await service.request("/health/ready", { token: null })).status === 200;
-  const works = () => client.call("f__echo", { text: "hello" }).then((result) => !result.isError, () => false);
+  const [client, service] = await Promise.all([
+    box.client({ subject: "alice", env }),
+    box.serve({ env }),
+  ]);
+  const ready = async () =>
+    (await service.request("/health/ready", { token: null })).status === 200;
+  const works = () =>
+    client.call("f__echo", { text: "hello" }).then(
+      (result) => !result.isError,
+      () => false,
+    );
   assert.ok((await works()) && (await ready()));
 
   useToken(-27);
@@ -144,7 +190,8 @@ test("the process gets its identity from a real provider, and renews it", async 
   assert.deepEqual([issuer, subject, `${scopes}`], [provider.issuer, "graph-os", "read"]);
 
   const checks = ["doctor", "--json", "--only", "graph_identity", "auth"];
-  const statuses = async (...more) => (await box.run([...checks, ...more])).json.checks.map((check) => check.status);
+  const statuses = async (...more) =>
+    (await box.run([...checks, ...more])).json.checks.map((check) => check.status);
   assert.deepEqual(await statuses(), ["skip", "skip"]);
   assert.deepEqual(await statuses("--live"), ["ok", "ok"]);
   const refused = await box.run([], { env: { CLIENT_SECRET: "not the secret" } });
@@ -155,22 +202,32 @@ test("the process gets its identity from a real provider, and renews it", async 
 const signIns = {
   async "1.x"() {
     const part = (name) => import(`@modelcontextprotocol/sdk/client/${name}.js`);
-    return { ...(await part("index")), ...(await part("streamableHttp")), answer: (url) => url.searchParams.get("code") };
+    return {
+      ...(await part("index")),
+      ...(await part("streamableHttp")),
+      answer: (url) => url.searchParams.get("code"),
+    };
   },
   async "2.x"() {
     const options = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
-    return { ...(await import("@modelcontextprotocol/client")), options, answer: (url) => url.searchParams };
+    return {
+      ...(await import("@modelcontextprotocol/client")),
+      options,
+      answer: (url) => url.searchParams,
+    };
   },
 };
 
 for (const [version, load] of Object.entries(signIns)) {
   test(`the official client ${version} signs in knowing only the URL, and no child sees its token`, async (t) => {
     const [provider, sdk] = await Promise.all([oidcProvider(t), load()]);
-    const script = (server) => server.tool("seen", {}, (_, call) => JSON.stringify([process.env, process.argv, call]));
+    const script = (server) =>
+      server.tool("seen", {}, (_, call) => JSON.stringify([process.env, process.argv, call]));
     const box = sandbox(t, { catalog: { f: fixture({ script }) }, env: provider.env });
     const service = await box.serve({ identity: false });
     const authProvider = newcomer();
-    const transport = () => new sdk.StreamableHTTPClientTransport(new URL(`${service.url}/mcp`), { authProvider });
+    const transport = () =>
+      new sdk.StreamableHTTPClientTransport(new URL(`${service.url}/mcp`), { authProvider });
     const newClient = () => new sdk.Client({ name: "e2e", version: "1" }, sdk.options);
 
     const first = transport();
@@ -209,15 +266,24 @@ test("a real provider's key rotation needs no restart, and its outage stops nobo
 
 test("a local issuer serves a team with no provider", async (t) => {
   const box = sandbox(t);
-  assert.equal((await box.run(["init", "--profile", "single-node-prod", "--local-issuer"])).code, 0);
+  assert.equal(
+    (await box.run(["init", "--profile", "single-node-prod", "--local-issuer"])).code,
+    0,
+  );
   box.writeCatalog({ f: fixture() });
   assert.equal(fs.statSync(box.path("config/issuer.key")).mode & 0o777, 0o600);
   assert.equal((await box.run(["doctor", "--json"])).json.status, "healthy");
-  const tokenFor = async (...args) => (await box.run(["token", "--subject", "dana", ...args])).stdout.trim();
+  const tokenFor = async (...args) =>
+    (await box.run(["token", "--subject", "dana", ...args])).stdout.trim();
 
   const service = await box.serve({ identity: false });
-  const writer = await service.client({ token: await tokenFor("--scope", "read write", "--ttl", "60", "--client", "c") });
-  assert.equal(refusalOf(await writer.call("f__write", { text: "hello" })).code, "confirmation_required");
+  const writer = await service.client({
+    token: await tokenFor("--scope", "read write", "--ttl", "60", "--client", "c"),
+  });
+  assert.equal(
+    refusalOf(await writer.call("f__write", { text: "hello" })).code,
+    "confirmation_required",
+  );
   assert.equal(box.audit({ subject: "dana", client_id: "c" }).length, 1);
   const reader = await service.client({ token: await tokenFor() });
   await assert.rejects(reader.call("f__write", { text: "hello" }), { code: -32602 });

@@ -15,7 +15,8 @@ function keeper(reference) {
   return fixture({ script, env: { GIVEN: reference } });
 }
 
-const secretOf = async (client) => [...textOf(await client.call("k__backwards"))].reverse().join("");
+const secretOf = async (client) =>
+  [...textOf(await client.call("k__backwards"))].reverse().join("");
 
 /** Ends the child, so that its next start reads the secret again. */
 async function expectAfterRestart(client, secret) {
@@ -58,30 +59,43 @@ const vault = process.env.PATH.split(":")
   .flatMap((folder) => [`${folder}/vault`, `${folder}/bao`])
   .find(existsSync);
 
-test("a real vault's secret and token both rotate", { skip: !vault && "neither vault nor bao is installed" }, async (t) => {
-  const box = sandbox(t, { catalog: { k: keeper("vault://secret/apps/one#key") } });
-  const address = `127.0.0.1:${await freePort()}`;
-  const server = box.spawn(["server", "-dev", "-dev-root-token-id=root-token", `-dev-listen-address=${address}`], { command: vault });
-  const VAULT_ADDR = `http://${address}`;
-  const api = async (path, body) => {
-    const response = await httpRequest(`${VAULT_ADDR}/v1/${path}`, { headers: { "x-vault-token": "root-token" }, body });
-    assert.ok(response.status < 300, path);
-    return JSON.parse((await response.text()) || "{}");
-  };
-  await server.stdout.waitFor((line) => line.includes("Root Token"));
-  await api("sys/policies/acl/reader", { policy: 'path "secret/data/apps/one" { capabilities = ["read"] }' });
-  const newToken = async () => (await api("auth/token/create", { policies: ["reader"] })).auth.client_token;
-  const token = await newToken();
-  await eventually(() => api("secret/data/apps/one", { data: { key: "first-in-vault" } }));
+test(
+  "a real vault's secret and token both rotate",
+  { skip: !vault && "neither vault nor bao is installed" },
+  async (t) => {
+    const box = sandbox(t, { catalog: { k: keeper("vault://secret/apps/one#key") } });
+    const address = `127.0.0.1:${await freePort()}`;
+    const server = box.spawn(
+      ["server", "-dev", "-dev-root-token-id=root-token", `-dev-listen-address=${address}`],
+      { command: vault },
+    );
+    const VAULT_ADDR = `http://${address}`;
+    const api = async (path, body) => {
+      const response = await httpRequest(`${VAULT_ADDR}/v1/${path}`, {
+        headers: { "x-vault-token": "root-token" },
+        body,
+      });
+      assert.ok(response.status < 300, path);
+      return JSON.parse((await response.text()) || "{}");
+    };
+    await server.stdout.waitFor((line) => line.includes("Root Token"));
+    await api("sys/policies/acl/reader", {
+      policy: 'path "secret/data/apps/one" { capabilities = ["read"] }',
+    });
+    const newToken = async () =>
+      (await api("auth/token/create", { policies: ["reader"] })).auth.client_token;
+    const token = await newToken();
+    await eventually(() => api("secret/data/apps/one", { data: { key: "first-in-vault" } }));
 
-  const env = { VAULT_ADDR, VAULT_TOKEN_REF: `file://${box.write("token", token)}` };
-  const client = await box.client({ env });
-  assert.equal(await secretOf(client), "first-in-vault");
+    const env = { VAULT_ADDR, VAULT_TOKEN_REF: `file://${box.write("token", token)}` };
+    const client = await box.client({ env });
+    assert.equal(await secretOf(client), "first-in-vault");
 
-  await api("auth/token/revoke", { token });
-  const report = await box.run(["doctor", "--live", "--only", "secrets"], { env });
-  assert.match(report.stdout, /refused by Vault/);
-  box.write("token", await newToken());
-  await api("secret/data/apps/one", { data: { key: "second-in-vault" } });
-  await expectAfterRestart(client, "second-in-vault");
-});
+    await api("auth/token/revoke", { token });
+    const report = await box.run(["doctor", "--live", "--only", "secrets"], { env });
+    assert.match(report.stdout, /refused by Vault/);
+    box.write("token", await newToken());
+    await api("secret/data/apps/one", { data: { key: "second-in-vault" } });
+    await expectAfterRestart(client, "second-in-vault");
+  },
+);

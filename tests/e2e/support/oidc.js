@@ -38,9 +38,21 @@ export async function oidcProvider(t, { tokenSeconds = 600 } = {}) {
       scopes: ["openid", "offline_access", ...SCOPES.split(" ")],
       cookies: { keys: ["for the tests"] },
       findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
-      ttl: { AccessToken: 600, ClientCredentials: tokenSeconds, Grant: 600, Interaction: 600, Session: 600, RefreshToken: 600 },
+      ttl: {
+        AccessToken: 600,
+        ClientCredentials: tokenSeconds,
+        Grant: 600,
+        Interaction: 600,
+        Session: 600,
+        RefreshToken: 600,
+      },
       clients: [
-        { client_id: "graph-os", client_secret: secret, grant_types: ["client_credentials"], response_types: [] },
+        {
+          client_id: "graph-os",
+          client_secret: secret,
+          grant_types: ["client_credentials"],
+          response_types: [],
+        },
       ],
       features: {
         clientCredentials: { enabled: true },
@@ -49,7 +61,11 @@ export async function oidcProvider(t, { tokenSeconds = 600 } = {}) {
         resourceIndicators: {
           defaultResource: () => "urn:graph-os",
           useGrantedResource: () => true,
-          getResourceServerInfo: () => ({ scope: SCOPES, audience: "graph-os", accessTokenFormat: "jwt" }),
+          getResourceServerInfo: () => ({
+            scope: SCOPES,
+            audience: "graph-os",
+            accessTokenFormat: "jwt",
+          }),
         },
       },
     });
@@ -70,8 +86,16 @@ export async function oidcProvider(t, { tokenSeconds = 600 } = {}) {
   };
 
   self.token = async () => {
-    const fields = { grant_type: "client_credentials", scope: "read", client_id: "graph-os", client_secret: secret };
-    const answer = await fetch(`${self.issuer}/token`, { method: "POST", body: new URLSearchParams(fields) });
+    const fields = {
+      grant_type: "client_credentials",
+      scope: "read",
+      client_id: "graph-os",
+      client_secret: secret,
+    };
+    const answer = await fetch(`${self.issuer}/token`, {
+      method: "POST",
+      body: new URLSearchParams(fields),
+    });
     return (await answer.json()).access_token;
   };
   return self;

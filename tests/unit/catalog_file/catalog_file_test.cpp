@@ -42,11 +42,12 @@ TEST_CASE("defaults depend on the transport and the profile") {
 }
 
 TEST_CASE("an entry reads the same with numbers, booleans and lists written as strings") {
-  CHECK(entry_of(
-            R"({"command": "x", "args": ["1"], "env": {"A": "true"}, "roots": true, "timeout": 1.5,
+  CHECK(
+      entry_of(
+          R"({"command": "x", "args": ["1"], "env": {"A": "true"}, "roots": true, "timeout": 1.5,
                      "pool_size": 2, "disabledTools": ["a", "b"], "pins": "strict"})") ==
-        entry_of(
-            R"({"Command": "x", "args": [1], "env": {"A": true}, "roots": "TRUE", "timeout": "1.5",
+      entry_of(
+          R"({"Command": " x ", "args": [1], "env": {"A": true}, "roots": "TRUE", "timeout": "1.5",
                      "pool_size": " 2", "disabledTools": "a, b", "pins": "Strict", "cwd": null,})"));
 }
 
@@ -81,6 +82,7 @@ TEST_CASE("a faulty entry disables that child alone") {
   auto [entry, problem] = GENERATE(table<std::string, std::string>({
       {R"({"command": "x", "disabledTool": ["rm"]})", "did you mean \"disabledTools\""},
       {R"({"command": "x", "args": "a b"})", "one string for each argument"},
+      {R"({"command": "x", "args": ["--python", 3.10]})", "must be in quotes"},
       {R"({"command": "x", "url": "https://a"})", "not both"},
       {R"({"command": "x", "type": "sse"})", "needs \"url\""},
       {R"({"command": "x", "tiers": {"raed": []}})", "the tiers are"},

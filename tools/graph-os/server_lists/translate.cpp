@@ -201,7 +201,8 @@ std::string entry_text(const translation& translated) {
   json written{{"command", target.command}, {"args", target.args}, {"env", target.env},
                {"cwd", target.cwd},         {"url", target.url},   {"headers", target.headers}};
   for (const auto& [key, value] : written.items())
-    members[key] = value.empty() || value == "" ? json{} : value;
+    if (value.is_string() ? !string_member(written, key).empty() : !value.empty())
+      members[key] = value;
   if (target.oauth)
     for (const auto& [key, value] : {std::pair{"client_id", target.oauth->client_id},
                                      {"client_secret", target.oauth->client_secret}})
