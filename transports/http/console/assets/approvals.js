@@ -27,8 +27,13 @@ const MOST_CARDS = 100;
 /** @type {Set<(inbox: Approval[] | Error) => void>} */
 const watchers = new Set();
 
+let looks = 0;
+
 async function refresh() {
+  const look = ++looks;
   const inbox = await get("approvals").then((listing) => listing.approvals, (error) => error);
+  // An answer that was overtaken would make the newest calls seem to have lapsed.
+  if (look !== looks) return;
   for (const watcher of watchers) watcher(inbox);
 }
 
@@ -162,6 +167,7 @@ export async function approvalsPage({ parts: [chosen], left }) {
   }
 
   update((await get("approvals")).approvals);
+  refresh();
   watch(left, update);
   const gone = chosen && !cards.has(chosen);
   return [heading("Approvals"), gone && problem(`No call of yours waits under ${chosen}. It may have lapsed.`), list, status];

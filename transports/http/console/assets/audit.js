@@ -101,10 +101,10 @@ async function recordList(query) {
     fill(list, records.length > 0 ? table(COLUMNS, records, records.length) : empty("No records", hint));
   }
   await load();
-  const exports = [["CSV", "csv"], ["JSON lines", "jsonl"]].map(([label, format]) =>
+  const exports = [["CSV", "csv"], ["JSONL", "jsonl"]].map(([label, format]) =>
     button(`Export ${label}`, () => download(query, format), "plain"),
   );
-  return card("", row(el("h2", {}, "Records"), el("span", { class: "push" }), records.length > 0 && exports), list, older);
+  return card("", row(el("h2", {}, "Records"), records.length > 0 && el("span", { class: "push" }, exports)), list, older);
 }
 
 /** @param {Record<string, string>} query */

@@ -74,7 +74,7 @@ async function searchResults(query) {
   const columns = [
     ["Tool", (hit) => code(hit.prefixed_name)],
     ["Tier", (hit) => badge(hit.tier)],
-    ["Description", (hit) => shortened(hit.description ?? "", 300), "prose"],
+    ["Description", (hit) => shortened(hit.description ?? "", 300), "prose about"],
     ["Score", (hit) => hit.score.toFixed(2), "number extra"],
   ];
   return table(columns, hits);
@@ -132,7 +132,7 @@ async function toolsCard(server) {
   const columns = [
     ["Tool", (tool) => code(tool.name)],
     ["Tier", (tool) => [badge(tool.tier), tool.preapproved && badge("preapproved")]],
-    ["Description", (tool) => tool.description, "prose"],
+    ["Description", (tool) => tool.description, "prose about"],
   ];
   return card(
     "Tools",

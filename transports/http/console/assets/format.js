@@ -13,7 +13,7 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 /** @param {number | null | undefined} value */
 export function milliseconds(value) {
   if (value == null) return "";
-  return value >= 1000 ? `${(value / 1000).toFixed(1)} s` : `${value.toFixed(value < 10 ? 1 : 0)} ms`;
+  return value >= 1000 ? `${(value / 1000).toFixed(1)}\u00a0s` : `${value.toFixed(value < 10 ? 1 : 0)}\u00a0ms`;
 }
 
 /** @param {number} count */

@@ -39,7 +39,8 @@ function partsOf(rows) {
 /** @param {any} value */
 function cell(value) {
   if (value === null) return el("span", { class: "quiet" }, "null");
-  const held = Object.keys(value.properties ?? {}).length > 0 ? ` ${asText(value.properties)}` : "";
+  const more = Object.entries(value.properties ?? {}).filter(([key, one]) => key !== "id" || one !== value.id);
+  const held = more.length > 0 ? ` {${more.map(([key, one]) => `${key}: ${JSON.stringify(one)}`).join(", ")}}` : "";
   if (isNode(value)) return code(shortened(`(${[value.id, ...value.labels].join(":")}${held})`, 300));
   return isRelationship(value) ? code(shortened(`[:${value.type}${held}]`, 300)) : shortened(asText(value), 2000);
 }

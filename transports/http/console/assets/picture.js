@@ -7,7 +7,7 @@ import { block, note } from "./widgets.js";
 /** @typedef {{source: string, target: string, type: string}} Relationship */
 /** @typedef {{node: GraphNode, x: number, y: number}} Point */
 
-const SPRING = 90;
+const SPRING = 115;
 const RADIUS = 11;
 const HUES = 6;
 
