@@ -67,7 +67,7 @@ test("three stages on the real servers run after one form and one checkpoint", a
   });
   const forms = [];
   const client = await service.client({ elicit: (form) => (forms.push(form), accept()) });
-  await eventually(async () => (await data(client, "list_catalog", {})).unavailable.length === 0);
+  await eventually(async () => Object.keys((await data(client, "list_catalog", {})).unavailable).length === 0);
   const entity = { name: "note", entityType: "file", observations: [{ $from: "read", text: true }] };
   const id = await submit(client, [
     { name: "read", tool: "fs__read_text_file", arguments: { path: box.write("files/in", "hello") } },
@@ -101,7 +101,7 @@ test("three stages on the real servers run after one form and one checkpoint", a
     assert.ok(field in cards[1], field);
 
   const [output] = (await data(reader, "get_result_manifest", { task_id: id })).outputs;
-  const text = await readAllPages(reader, await reader.call("read_result", { result_id: output.result_id }));
+  const text = (await readAllPages(reader, await reader.call("read_result", { result_id: output.result_id }))).join("");
   assert.equal(createHash("sha256").update(text).digest("hex"), output.sha256);
   assert.equal(Buffer.byteLength(text), output.bytes);
 
@@ -276,5 +276,5 @@ test("a tool's error fails the task, and a long for_each keeps its order under t
   const task = await ended(client, id);
   assert.deepEqual([task.status, task.stages[1].error], ["failed", "it failed"]);
   const first = await client.call("read_result", { result_id: task.stages[0].result_id });
-  assert.deepEqual(JSON.parse(await readAllPages(client, first)).map(textOf), items);
+  assert.deepEqual(JSON.parse((await readAllPages(client, first)).join("")).map(textOf), items);
 });
