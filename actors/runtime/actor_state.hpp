@@ -32,7 +32,8 @@ class actor_core;
 class [[nodiscard]] timer {
 public:
   timer() = default;
-  timer(timer&& other) noexcept : owner_{std::exchange(other.owner_, nullptr)}, key_{other.key_} {}
+  timer(timer&& other) noexcept
+      : owner_{std::exchange(other.owner_, nullptr)}, key_{std::move(other.key_)} {}
   timer& operator=(timer&& other) noexcept;
   ~timer();
 

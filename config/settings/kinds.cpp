@@ -105,7 +105,7 @@ expected<std::vector<std::string>> read_endpoints(const json& value) {
     if (!url.starts_with("postgresql://") && !url.starts_with("postgres://"))
       return fail("must be a list of postgresql:// URLs");
     if (holds_password(url))
-      return fail("must hold no password; give it through GRAPH_SERVICE_PASSWORD_REF");
+      return fail("must hold no password");
   }
   return urls;
 }

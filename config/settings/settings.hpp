@@ -80,7 +80,6 @@ struct settings {
   std::string vault_token_ref;
 
   std::vector<std::string> graph_service_endpoints;
-  std::string graph_service_password_ref;
   duration graph_query_timeout{};
   size_t graph_query_memory_bytes{};
 
@@ -92,7 +91,6 @@ struct settings {
   std::vector<std::string> mcp_allowed_hosts;
   std::vector<std::string> mcp_allowed_origins;
   std::string mcp_public_base_url;
-  std::string mcp_metrics_token_ref;
 
   size_t mcp_max_request_bytes{};
   size_t mcp_max_result_bytes{};
@@ -120,7 +118,6 @@ struct settings {
 
   /// 0 keeps everything.
   size_t audit_retention_days{};
-  std::string state_key_ref;
   duration task_max_authority{};
 
   std::string embeddings_url;
