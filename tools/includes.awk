@@ -9,6 +9,13 @@ BEGIN {
   for (i in names) common[names[i]] = 1
 }
 
+# The audit log's file format is a library with no actor in it, and a supervisor must be able to
+# start the actors that it owns.
+function excepted() {
+  return $2 ~ /^actors\/audit\/journal\// ||
+    FILENAME == "actors/fleet/supervisor.cpp" && $2 == "actors/breaker/breaker.hpp"
+}
+
 function refuse(why) {
   printf "%s:%d: includes %s: %s\n", FILENAME, FNR, $2, why
   failed = 1
@@ -21,7 +28,7 @@ function refuse(why) {
     refuse("name it from the top of the checkout")
   else if (rank[to[1]] > rank[from[1]])
     refuse(to[1] "/ is above " from[1] "/")
-  else if (from[1] == "actors" && to[1] == "actors" && from[2] != to[2] && !(to[2] in common))
+  else if (from[1] == "actors" && to[1] == "actors" && from[2] != to[2] && !(to[2] in common) && !excepted())
     refuse("an actor knows another only through actors/interfaces")
 }
 

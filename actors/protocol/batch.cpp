@@ -2,15 +2,19 @@
 
 namespace graph_os::rpc {
 
-tl::expected<std::vector<tl::expected<message, rejection>>, rejection> read_batch(const wire::payload& text) {
+tl::expected<std::vector<tl::expected<message, rejection>>, rejection> read_batch(
+    const wire::payload& text) {
   constexpr size_t largest_batch = 1000;
-  auto refuse = [](std::string_view why) { return tl::unexpected{rejection{"", make_failure(invalid_request, why)}}; };
+  auto refuse = [](std::string_view why) {
+    return tl::unexpected{rejection{"", make_failure(invalid_request, why)}};
+  };
   auto elements = wire::elements(text.text());
   if (elements.empty() || elements.size() > largest_batch)
     return refuse(fmt::format("Invalid request: a batch holds 1 to {} messages", largest_batch));
   std::vector<tl::expected<message, rejection>> messages;
   for (auto element : elements)
-    if (const auto& one = messages.emplace_back(read(text.part(element))); one && one->method == "initialize")
+    if (const auto& one = messages.emplace_back(read(text.part(element)));
+        one && one->method == "initialize")
       return refuse("Invalid request: initialize cannot be part of a batch");
   return messages;
 }

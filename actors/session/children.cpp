@@ -91,8 +91,11 @@ public:
     auto request = wire::writer{}.text("method", method).raw("params", params.text()).finish();
     // The server's record lies in the call's snapshot, and so is there as long as the call.
     turns_->post([&owner = owner_, number = number_, &server = server_, request,
-                  reply = std::move(reply)]() mutable {
+                  for_roots = method == "roots/list", reply = std::move(reply)]() mutable {
       auto* current = owner.find_call(number);
+      if (for_roots && !(current && current->client.is_modern()))
+        return owner.input.request_roots(current ? current->request.stream : owner.memory().stream,
+                                         std::move(reply));
       if (!current)
         return;
       auto questions =
@@ -113,20 +116,24 @@ private:
 
 class listening_observer final : public child_observer {
 public:
-  explicit listening_observer(std::function<void(std::string, wire::payload)> listener)
-      : listener_{std::move(listener)} {}
+  listening_observer(std::function<void(std::string, wire::payload)> listener,
+                     std::function<void(answer<mcp::outcome>)> ask_for_roots)
+      : listener_{std::move(listener)}, ask_for_roots_{std::move(ask_for_roots)} {}
 
   void notify(std::string_view method, wire::payload params) override {
     listener_(std::string{method}, std::move(params));
   }
 
-  void ask(std::string_view, wire::payload, answer<mcp::outcome> reply) override {
+  void ask(std::string_view method, wire::payload, answer<mcp::outcome> reply) override {
+    if (method == "roots/list" && ask_for_roots_)
+      return ask_for_roots_(std::move(reply));
     reply.deliver(
         rpc::make_failure(rpc::invalid_request, "A client can be asked only during its call"));
   }
 
 private:
   std::function<void(std::string, wire::payload)> listener_;
+  std::function<void(answer<mcp::outcome>)> ask_for_roots_;
 };
 
 /// What a child may ask this client.
@@ -180,8 +187,9 @@ step<verdict> end_with_error(call& current, const server_record& server, rpc::fa
 } // namespace
 
 std::shared_ptr<child_observer> notification_observer(
-    std::function<void(std::string, wire::payload)> listener) {
-  return std::make_shared<listening_observer>(std::move(listener));
+    std::function<void(std::string, wire::payload)> listener,
+    std::function<void(answer<mcp::outcome>)> ask_for_roots) {
+  return std::make_shared<listening_observer>(std::move(listener), std::move(ask_for_roots));
 }
 
 connection_owner owner_of(call& current, const server_record& server) {

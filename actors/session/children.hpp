@@ -17,8 +17,10 @@ child_request request_for(const call& current, std::string_view method, std::str
 step<mcp::outcome> call_server(call& current, const server_record& server, child_request request,
                                std::string prefix);
 
-/// Runs a function in the session's turn for each notification of a child, and lets it ask nothing.
+/// Runs a function in the session's turn for each notification of a child, which may ask nothing
+/// but `ask_for_roots`, if that is set.
 std::shared_ptr<child_observer> notification_observer(
-    std::function<void(std::string, wire::payload)> listener);
+    std::function<void(std::string, wire::payload)> listener,
+    std::function<void(answer<mcp::outcome>)> ask_for_roots = {});
 
 } // namespace graph_os::serving

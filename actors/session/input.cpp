@@ -114,6 +114,13 @@ uint64_t client_input::request(const stream_ptr& stream, uint64_t number, std::s
   return id;
 }
 
+void client_input::request_roots(const stream_ptr& stream, answer<mcp::outcome> reply) {
+  const auto& client = owner_.memory().client;
+  if (!client || !client->lacks("roots/list", "{}").empty())
+    return reply.deliver(rpc::make_failure(rpc::method_not_found, "The client has no roots"));
+  request(stream, 0, "roots/list", "{}", std::move(reply));
+}
+
 void client_input::finish_request(uint64_t id, mcp::outcome ending) {
   if (auto open = requests_.extract(id))
     open.mapped().reply.deliver(std::move(ending));

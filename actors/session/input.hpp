@@ -17,6 +17,10 @@ public:
   uint64_t request(const stream_ptr& stream, uint64_t number, std::string_view method,
                    std::string_view params, answer<mcp::outcome> reply);
 
+  /// Asks this session's client for its roots. A child keeps those, so the request outlives any
+  /// call.
+  void request_roots(const stream_ptr& stream, answer<mcp::outcome> reply);
+
   /// Ends one such request as `cancelled`, and tells the client.
   void cancel_request(uint64_t id);
 

@@ -105,16 +105,21 @@ void subscribers::mounts_changed(const call& current) {
 std::weak_ptr<child_observer> subscribers::log_observer(const call& current) {
   if (current.client.is_modern())
     return {};
-  if (!log_observer_)
-    log_observer_ = notification_observer(owner_.listener<std::string, wire::payload>(
-        [this](const std::string& method, const wire::payload& params) {
-          const auto& memory = owner_.memory();
-          auto level = wire::to_string(wire::object{params.text()}["level"]);
-          if (memory.stream &&
-              (method == "notifications/message" ? memory.client->wants_log(level)
-                                                 : method == "notifications/elicitation/complete"))
-            memory.stream->send(rpc::notification(method, params.text()));
-        }));
+  if (log_observer_)
+    return log_observer_;
+  auto pass_on_notice = [this](const std::string& method, const wire::payload& params) {
+    const auto& memory = owner_.memory();
+    auto level = wire::to_string(wire::object{params.text()}["level"]);
+    if (memory.stream &&
+        (method == "notifications/message" ? memory.client->wants_log(level)
+                                           : method == "notifications/elicitation/complete"))
+      memory.stream->send(rpc::notification(method, params.text()));
+  };
+  auto ask_for_roots = [this](answer<mcp::outcome> reply) {
+    owner_.input.request_roots(owner_.memory().stream, std::move(reply));
+  };
+  log_observer_ = notification_observer(owner_.listener<std::string, wire::payload>(pass_on_notice),
+                                        owner_.listener<answer<mcp::outcome>>(ask_for_roots));
   return log_observer_;
 }
 

@@ -70,7 +70,7 @@ public:
   /// Without a stream of its own, the session hears this on the stream of the call.
   void mounts_changed(const call& current);
 
-  /// Hears a child's log messages between this session's calls. Null in 2026-07-28.
+  /// Takes a child's log messages and requests for roots between calls. Null in 2026-07-28.
   std::weak_ptr<child_observer> log_observer(const call& current);
 
   subscriber& add(const call& listening);

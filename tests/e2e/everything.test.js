@@ -5,6 +5,7 @@ import { gunzipSync } from "node:zlib";
 
 import {
   accept,
+  eventually,
   pairings,
   realServers,
   sampled,
@@ -50,10 +51,9 @@ async function tools(t, { client, call, era }) {
 }
 
 async function questions(t, { call, forms, era }) {
-  await t.test("a form, a sample and the roots are asked for", async () => {
+  await t.test("a form and a sample are asked for", async () => {
     assert.match(textOf(await call("trigger-elicitation-request")), /Ada/);
     assert.match(textOf(await call("trigger-sampling-request", { prompt: "hi" })), /a sample/);
-    assert.match(textOf(await call("get-roots-list")), /file:\/\/\/work\/project/);
   });
 
   // Nothing opens these links.
@@ -145,16 +145,31 @@ async function prompts(t, { client }) {
 
 for (const { label, ...way } of pairings)
   test(`server-everything, from a ${label}`, async (t) => {
-    const keys = { roots: true, preapproved: ["*"], env: { GREETING: "hello" } };
-    const box = sandbox(t, { catalog: { demo: realServers.everything(keys) } });
+    const demo = realServers.everything({ preapproved: ["*"], env: { GREETING: "hello" } });
+    const box = sandbox(t, { catalog: { demo } });
     const forms = [];
     const elicit = (form) => {
       forms.push(form);
       return form.mode === "url" ? { action: "accept" } : accept({ name: "Ada" });
     };
-    const roots = [{ uri: "file:///work/project" }];
-    const client = await box.client({ ...way, elicit, roots, sample: () => sampled("a sample") });
+    const client = await box.client({ ...way, elicit, sample: () => sampled("a sample") });
     const call = (name, ...rest) => client.call(`demo__${name}`, ...rest);
     for (const part of [tools, questions, resources, prompts])
       await part(t, { client, call, forms, era: way.era });
+  });
+
+// With roots it has a connection for each session, or for each call where there is none.
+for (const { label, ...way } of pairings)
+  test(`server-everything gets the present roots of a ${label}`, async (t) => {
+    const box = sandbox(t, { catalog: { demo: realServers.everything({ roots: true }) } });
+    const roots = [{ uri: "file:///work/first" }];
+    const capabilities = { roots: way.era === "legacy" ? { listChanged: true } : {} };
+    const client = await box.client({ ...way, roots, capabilities });
+    const listed = async () => textOf(await client.call("demo__get-roots-list"));
+    assert.match(await listed(), /work\/first/);
+
+    roots[0] = { uri: "file:///work/second" };
+    if (way.era === "legacy") await client.sendRootsListChanged();
+    else if (way.transport === "stdio") return;
+    await eventually(async () => /work\/second/.test(await listed()));
   });

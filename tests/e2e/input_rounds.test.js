@@ -6,8 +6,10 @@ import {
   accept,
   decline,
   eras,
+  eventually,
   fixture,
   pairings,
+  realServers,
   refusalOf,
   sampled,
   sandbox,
@@ -174,4 +176,21 @@ test("an older child shared by two callers gets an error, and neither caller its
   assert.ok((await alice.request("tools/call", { name: "f__elicit" })).error);
   for (const client of [alice, bob])
     assert.ok(!client.messages.all.some((message) => message.method === "elicitation/create"));
+});
+
+test("the filesystem server follows a session's roots when they change between calls", async (t) => {
+  const box = sandbox(t, {
+    catalog: (box) => ({ files: realServers.filesystem(box.folder("own"), { roots: true }) }),
+  });
+  const given = [{ uri: `file://${box.folder("wide")}` }];
+  const client = await box.client({ roots: given, capabilities: { roots: { listChanged: true } } });
+  const allows = (folder) => async () =>
+    textOf(await client.call("files__list_allowed_directories")).endsWith(box.path(folder));
+  await eventually(allows("wide"));
+
+  given[0] = { uri: `file://${box.folder("wide/narrow")}` };
+  const from = client.messages.all.length;
+  await client.sendRootsListChanged();
+  await client.messages.waitFor((message) => message.method === "roots/list", { from });
+  await eventually(allows("wide/narrow"));
 });

@@ -1,7 +1,8 @@
-import type { Bench, Row } from "../frame/bench.ts";
+import { type Bench, milliseconds, type Row } from "../frame/bench.ts";
 import { accepts, type Call, type Gateway } from "../frame/gateway.ts";
 import { graphOs } from "../frame/graph_os.ts";
 import { supergateway } from "../frame/peers.ts";
+import { wrk } from "../frame/wrk.ts";
 
 export const about = "arguments and results of 1 KB, 100 KB and 10 MB, at four connections";
 
@@ -24,7 +25,12 @@ async function rates(bench: Bench, gateway: Gateway, call: (bytes: number) => Ca
   const row: Row = {};
   for (const [size, bytes] of Object.entries(sizes)) {
     const target = await gateway.target(call(bytes));
-    if (await accepts(target).catch(() => false)) row[size] = (await bench.load(target, 4)).rate;
+    if (!(await accepts(target).catch(() => false))) continue;
+    // Long enough for a dozen calls, however slow each is.
+    const dozen = Math.ceil((await milliseconds(() => accepts(target))) * 0.012);
+    row[size] = (await wrk(target, 4, Math.max(bench.options.seconds, dozen))).rate;
+    // One more call waits for those that wrk left behind, which would slow the next contender.
+    await accepts(target);
   }
   return row;
 }
