@@ -177,7 +177,7 @@ test("a task shows its stages, cards, log and results", async (t) => {
   await assertShownAsText(page);
   await page.getByRole("heading", { name: "Log" }).waitFor();
   await press(page, "Read the result of greet");
-  await page.locator("pre").getByText(/^first output$/).waitFor();
+  await page.locator("pre").getByText(/"content".*"first output"/).waitFor();
   await page.getByRole("link", { name: "Review in the inbox" }).click();
   await press(page, "Approve");
   await eventually(async () => (await agent.call("get_task", { task_id })).structuredContent.status === "completed");

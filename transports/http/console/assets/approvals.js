@@ -60,6 +60,12 @@ function watch(signal, watcher) {
   signal.addEventListener("abort", () => watchers.delete(watcher));
 }
 
+/**
+ * A task's stage waits for good, which shows as an expiry far off.
+ * @param {Approval} call
+ */
+const isCheckpoint = (call) => Date.parse(call.expires) - Date.parse(call.requested) > 86_400_000;
+
 class ApprovalCard {
   #settled = false;
   #deciding = false;
@@ -78,7 +84,7 @@ class ApprovalCard {
       "article",
       { class: chosen ? "card chosen" : "card", tabindex: -1, "aria-label": `${call.tool} for ${who}` },
       row(el("h2", {}, code(call.tool)), el("span", { class: "quiet push" }, code(call.id))),
-      note("For ", el("strong", {}, who), call.client_id && ` through ${call.client_id}`, ", asked at ", when(call.requested), ", open until ", when(call.expires)),
+      note("For ", el("strong", {}, who), call.client_id && ` through ${call.client_id}`, ", asked at ", when(call.requested), ...(isCheckpoint(call) ? [" by a task"] : [", open until ", when(call.expires)])),
       this.#text,
       this.#actions,
     );
@@ -115,7 +121,8 @@ class ApprovalCard {
     this.#deciding = true;
     const body = { remember: decision === "approve" && this.#remember.checked };
     const { status } = await post(`approvals/${this.call.id}/${decision}`, body).finally(() => (this.#deciding = false));
-    const next = status === "approved" ? "It runs when the agent repeats the call." : "It will not run.";
+    const runs = isCheckpoint(this.call) ? "The task goes on." : "It runs when the agent repeats the call.";
+    const next = status === "approved" ? runs : "It will not run.";
     this.#settle(status, next);
     announce(`${this.call.tool} ${status}. ${next}`);
     this.element.focus();

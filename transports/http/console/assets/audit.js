@@ -181,7 +181,7 @@ export async function auditPage({ me, parts: [view, id], query }) {
       ? el("nav", { "aria-label": "Audit" }, tab("#audit", "Records", !findings), tab("#audit/findings", "Findings", findings))
       : note("These are your own records. The scope audit shows everyone's."),
   ];
-  if (findings) return [...top, later(findingList(query))];
+  if (findings) return [...top, ...(await findingList(query))];
   const list = await recordList(query).catch(problem);
   const chain = el("div");
   if (auditor) eventually(chain, chainState(chain, { up_to: `${VERIFIED_UNASKED}` }));

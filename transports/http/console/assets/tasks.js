@@ -10,7 +10,7 @@ import { address, allFacts, badge, card, code, empty, heading, later, link, note
 
 /**
  * @typedef {{name: string, tool: string, status: string, calls?: number, calls_done?: number,
- *   approval_id?: string, error?: string}} Stage
+ *   error?: string}} Stage
  * @typedef {{task_id: string, title: string, status: string, created: string, stages_done: number,
  *   stages_total: number}} Summary
  * @typedef {{stage: string, result_id: string, bytes: number, sha256: string}} Output
@@ -31,7 +31,7 @@ const STAGES = [
   ["Tool", (stage) => code(stage.tool), "extra"],
   ["Status", (stage) => badge(stage.status)],
   ["Calls", (stage) => (stage.calls ? `${number(stage.calls_done ?? 0)} of ${number(stage.calls)}` : ""), "extra"],
-  ["Note", noteOn, "prose"],
+  ["Error", (stage) => stage.error, "prose"],
 ];
 
 /** @type {Column<LogLine>[]} */
@@ -40,12 +40,6 @@ const LOG = [
   ["Stage", (line) => line.stage, "extra"],
   ["Entry", (line) => asText(line.message), "prose"],
 ];
-
-/** @param {Stage} stage */
-function noteOn({ status, approval_id, error }) {
-  const waits = approval_id && ["waiting", "unknown"].includes(status);
-  return waits ? link(address("approvals", approval_id), "Review in the inbox") : error;
-}
 
 /** @param {string} task_id */
 async function decisionCards(task_id) {
@@ -75,10 +69,12 @@ async function manifest(task_id) {
 
 /** @param {string} task_id */
 async function taskPage(task_id) {
-  const { title, status, stages, ...rest } = await toolData("get_task", { task_id });
+  const { title, status, stages, approval_id, ...rest } = await toolData("get_task", { task_id });
+  const review = approval_id && link(address("approvals", approval_id), "Review in the inbox");
+  const records = link(`#audit?${new URLSearchParams({ task_id })}`, "Its audit records");
   return [
     row(heading(link("#tasks", "Tasks"), " / ", title), badge(status)),
-    card("", allFacts({ ...rest, stages_done: null, stages_total: null }), el("p", {}, link(`#audit?${new URLSearchParams({ task_id })}`, "Its audit records"))),
+    card("", allFacts({ ...rest, stages_done: null, stages_total: null }), row(review, records)),
     card("Stages", table(STAGES, stages)),
     later(decisionCards(task_id)),
     later(manifest(task_id)),
