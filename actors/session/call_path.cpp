@@ -53,6 +53,13 @@ verdict check_context(call& current) {
 }
 
 std::string unknown_tool_text(const call& current, std::string_view name) {
+  if (!current.who().scopes.has(scope::read))
+    return fmt::format("Unknown tool: {}. Every tool needs the scope read.", shortened(name, 200));
+  for (const auto& server : current.catalog->servers())
+    if (!server.listing && !server.problem.empty() && server.visible_to(current.who()) &&
+        name.starts_with(server.entry->prefix + "__"))
+      return fmt::format("Unknown tool: {}. The server {} has not listed its tools: {}.",
+                         shortened(name, 200), server.entry->name, server.problem);
   auto nearest = current.catalog->nearest_tools(current.who(), name);
   return fmt::format(
       "Unknown tool: {}.{} Use find_tools to search.", shortened(name, 200),

@@ -10,8 +10,10 @@ constexpr size_t most_open_questions = 1000;
 
 bool same_request(const rpc::message& a, const rpc::message& b) {
   auto same = [&](std::string_view key) {
-    return a.params[key] == b.params[key] ||
-           wire::canonical(a.params[key]) == wire::canonical(b.params[key]);
+    auto first = a.params[key], second = b.params[key];
+    // Respelling a large value would hold up the loop, so that one must come back as it went.
+    return first == second || (std::max(first.size(), second.size()) <= rpc::large_text &&
+                               wire::canonical(first) == wire::canonical(second));
   };
   return a.method == b.method && same("name") && same("uri") && same("arguments");
 }
@@ -35,7 +37,8 @@ verdict refuse_foreign_state(call& current) {
   return denied(
       current,
       invalid_params("Invalid params: this requestState has been used, has lapsed, or is not for "
-                     "this call. Nothing ran. Repeat the call without it."));
+                     "this call. This request ran nothing, but the call that it continues may have "
+                     "run; check its effect before you repeat it without the requestState."));
 }
 
 wire::payload client_input::sealed(uint64_t number, const caller& who) const {

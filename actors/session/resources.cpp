@@ -122,6 +122,8 @@ step<mcp::outcome> open_subscription(call& current) {
       current.owner.subscribers.follow(listener, about.id, *current.catalog);
     }
   auto uris = wire::elements(filter["resourceSubscriptions"]);
+  if (uris.size() > most_watches)
+    co_return invalid_params(fmt::format("At most {} resources can be watched", most_watches));
   std::vector<std::string_view> watched;
   for (auto uri : uris) {
     auto ending = co_await watch(current, listener, wire::to_string(uri));

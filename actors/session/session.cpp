@@ -68,9 +68,11 @@ void session::take_notification(const rpc::message& notice) {
   // In the pool, ids of different clients meet, and closing the stream is what cancels.
   if (notice.method != "notifications/cancelled" || memory_->hash.empty())
     return;
-  auto id = wire::canonical(notice.params["requestId"]);
+  auto id = notice.params["requestId"];
+  auto name = wire::to_string(id.substr(0, 2048));
   for (auto& [number, one] : calls_)
-    if (one->request.reply && wire::canonical(one->request.message.id) == id)
+    if (auto own = one->request.message.id;
+        one->request.reply && (wire::is_string(id) ? wire::equals(own, name) : own == id))
       cancel(*one);
 }
 

@@ -7,8 +7,6 @@
 namespace graph_os::serving {
 namespace {
 
-constexpr size_t most_watches = 1000;
-
 void tell(const subscriber& listener, const stream_ptr& stream, std::string_view method,
           std::string_view params = "{}") {
   if (stream)

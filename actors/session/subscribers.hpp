@@ -22,6 +22,9 @@ inline constexpr std::array<topic_names, 3> topics{{
     {topic::resources, "resourcesListChanged", "notifications/resources/list_changed"},
 }};
 
+/// For one subscriber.
+inline constexpr size_t most_watches = 1000;
+
 /// A subscription to one resource at its child, which ends when this is destroyed.
 struct resource_watch {
   server_actor server;

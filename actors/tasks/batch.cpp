@@ -21,8 +21,10 @@ call_batch::call_batch(actor_core& owner, session_actor session, const run_stage
       waiting_.push_back(index);
 }
 
-void call_batch::run(size_t width, std::function<bool()> stop, answer<std::optional<mishap>> done) {
+void call_batch::run(size_t width, size_t room, std::function<bool()> stop,
+                     answer<std::optional<mishap>> done) {
   width_ = width;
+  room_ = room;
   stop_ = std::move(stop);
   done_ = std::move(done);
   fill();
@@ -65,6 +67,8 @@ void call_batch::take(size_t index, expected<stage_report> report) {
   } else if (const auto* result = std::get_if<mcp::result>(&report->ending)) {
     turned_away_since_.reset();
     results_[index] = result->object;
+    if ((bytes_ += result->object.size()) > room_)
+      fail_with("Its results are together larger than MCP_MAX_RESULT_BYTES.", false);
     if (result->is_error())
       fail_with(wire::to_string(data_of(result->object.text(), true)), false);
   } else if (const auto* no = std::get_if<mcp::refusal>(&report->ending); no && should_wait(*no)) {

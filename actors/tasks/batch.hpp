@@ -25,8 +25,12 @@ public:
              std::span<const wire::payload> calls, std::span<wire::payload> results);
 
   /// Makes the calls that have no result yet, `width` at once. Answers when none is in flight and
-  /// all have a result, one has failed, or `stop` says so.
-  void run(size_t width, std::function<bool()> stop, answer<std::optional<mishap>> done);
+  /// all have a result, one has failed, the results pass `room`, or `stop` says so.
+  void run(size_t width, size_t room, std::function<bool()> stop,
+           answer<std::optional<mishap>> done);
+
+  /// The size of the results that this batch has brought.
+  size_t bytes() const { return bytes_; }
 
 private:
   void fill();
@@ -40,6 +44,8 @@ private:
   std::span<wire::payload> results_;
   std::deque<size_t> waiting_;
   size_t width_ = 1;
+  size_t room_ = 0;
+  size_t bytes_ = 0;
   size_t in_flight_ = 0;
   std::function<bool()> stop_;
   answer<std::optional<mishap>> done_;

@@ -62,8 +62,8 @@ public:
 
 private:
   void run(const std::string& id) {
-    running_[id] = spawn<tasks::runner>(system(), placement::loop, id, self(), services_.get(),
-                                        largest_output_);
+    running_[id] = spawn<tasks::runner>(system(), placement::loop, id, store_.runner(), self(),
+                                        services_.get(), largest_output_);
   }
 
   void look_around() {

@@ -11,6 +11,9 @@
 namespace graph_os::tasks {
 namespace {
 
+/// Following a reference reads all of the value that it points into.
+constexpr size_t most_scanned_bytes = size_t{1} << 30;
+
 expected<std::string> part_of(std::string_view value, const reference& wanted) {
   if (value == unknown_value || wanted.pointer.empty())
     return std::string{value};
@@ -75,8 +78,9 @@ expected<const tool_record*> check_stage(const stage& one, const catalog_snapsho
 }
 
 std::string describe(const stage& one, size_t number, tier of_tool) {
-  // What changes things is shown as fully as the form of a single call would show it.
-  size_t budget = of_tool == tier::read ? 1000 : 8000;
+  // Escapes make a text at most six times as long, so this is room for all of it.
+  constexpr size_t whole = 8 * most_shown_bytes;
+  size_t budget = of_tool == tier::write && !needs_own_approval(one, of_tool) ? whole : 2000;
   auto text = fmt::format("\n\n{}. {}: {} ({} tier){}", number, printable(one.name), one.tool,
                           to_string(of_tool),
                           needs_own_approval(one, of_tool) ? ", asks again before it runs" : "");
@@ -135,14 +139,21 @@ expected<std::vector<wire::payload>> calls_of(const stage& one, const outputs* e
   // Each reference to a result is worked out once, however many items there are.
   std::map<std::tuple<std::string, std::string, bool>, expected<std::string>> known;
   std::string_view item;
+  size_t scanned = 0;
+  auto too_costly = [&scanned](size_t more) { return (scanned += more) > most_scanned_bytes; };
   auto resolve = [&](const reference& wanted) -> expected<std::string> {
+    if (too_costly(wanted.stage.empty() ? item.size() : 0))
+      return fail("its references take too much work; use fewer, or smaller values");
     if (wanted.stage.empty())
       return part_of(item, wanted);
     if (!earlier)
       return std::string{unknown_value};
     auto [entry, fresh] = known.try_emplace({wanted.stage, wanted.pointer, wanted.text});
-    if (fresh)
-      entry->second = part_of(data_of(earlier->at(wanted.stage).text(), wanted.text), wanted);
+    if (fresh) {
+      auto output = earlier->at(wanted.stage).text();
+      scanned += output.size();
+      entry->second = part_of(data_of(output, wanted.text), wanted);
+    }
     return entry->second;
   };
   auto list = one.for_each.empty() ? std::string{"[0]"} : substitute(one.for_each.text(), resolve);
@@ -164,7 +175,7 @@ expected<std::vector<wire::payload>> calls_of(const stage& one, const outputs* e
     if (auto fault = wire::check(*arguments, wire::duplicate_keys::refuse);
         fault || !wire::is_object(*arguments))
       return fail("the arguments must be an object{}", fault ? ", but " + fault->message : "");
-    if ((bytes += arguments->size()) > most_stage_bytes)
+    if ((bytes += std::max(arguments->size(), one.arguments.size())) > most_stage_bytes)
       return fail("its calls would hold more than {} bytes of arguments", most_stage_bytes);
     calls.emplace_back(std::move(*arguments));
   }

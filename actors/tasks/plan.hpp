@@ -12,6 +12,9 @@ inline constexpr size_t most_items = 100'000;
 /// The most that the calls of one stage may hold together.
 inline constexpr size_t most_stage_bytes = 64 << 20;
 
+/// The most of a write stage that the task's form shows, and so consents to.
+inline constexpr size_t most_shown_bytes = 64 << 10;
+
 struct stage {
   std::string name;
   std::string tool;
@@ -36,7 +39,9 @@ expected<plan> read_plan(const wire::payload& arguments);
 
 /// Whether a person sees this stage's real arguments before it runs.
 inline bool needs_own_approval(const stage& one, tier of_tool) {
-  return one.checkpoint || (of_tool == tier::write && !one.sources.empty());
+  bool all_shown =
+      one.sources.empty() && one.arguments.size() + one.for_each.size() <= most_shown_bytes;
+  return one.checkpoint || (of_tool == tier::write && !all_shown);
 }
 
 /// Checks every stage's tool and, as far as they are known, its arguments, and words the plan for

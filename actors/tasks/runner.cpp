@@ -13,21 +13,13 @@ namespace {
 constexpr size_t reads_per_run = 2000;
 constexpr size_t widest_fan_out = 64;
 
-/// `co_await aside<T>(actor, work)` runs `work` off the loop. It must own all that it reads.
-template <class T, class F>
-auto aside(actor_core& owner, F& work) {
-  return ask<T>(owner, [&owner, &work](answer<T> reply) {
-    owner.system().run_blocking(
-        [job = std::move(work), reply = std::move(reply)]() mutable { reply.deliver(job()); });
-  });
-}
-
 } // namespace
 
-runner::runner(actor_context context, std::string id, task_keeper keeper,
+runner::runner(actor_context context, std::string id, std::string tenure, task_keeper keeper,
                std::shared_ptr<const task_services> services, size_t largest_output)
     : actor_state{std::move(context)},
       id_{std::move(id)},
+      tenure_{std::move(tenure)},
       keeper_{std::move(keeper)},
       services_{std::move(services)},
       largest_output_{largest_output},
@@ -72,6 +64,8 @@ step<bool> runner::run_stages() {
   plan_ = std::move(whole.value());
   if (state_.ended())
     co_return true;
+  // What it waited for may have come meanwhile.
+  state_.status = "running";
   note(state_.stages.front().status == "pending" ? "The task starts."
                                                  : "The task goes on after a restart.");
   while (state_.current < plan_.stages.size()) {
@@ -134,18 +128,15 @@ step<std::optional<mishap>> runner::make_calls(size_t first, size_t count, size_
     return orders_.cancel || (halt_ && !halt_->let_finish) ||
            system().wall_time() >= orders_.authority_until;
   };
-  auto ended = co_await ask<std::optional<mishap>>(
-      *this, [&](answer<std::optional<mishap>> done) { batch.run(width, stop, std::move(done)); });
+  auto ended = co_await ask<std::optional<mishap>>(*this, [&](answer<std::optional<mishap>> done) {
+    batch.run(width, largest_output_ - std::min(largest_output_, current().result_bytes), stop,
+              std::move(done));
+  });
   auto& done = current().calls_done;
   while (done < results_.size() && !results_[done].empty())
     ++done;
-  size_t bytes = 0;
-  for (const auto& result : std::span{results_}.subspan(first, count))
-    bytes += result.size();
-  current().result_bytes += bytes;
-  if (ended.value() == std::nullopt && current().result_bytes > largest_output_)
-    throw ending{"failed", "Its results are together larger than MCP_MAX_RESULT_BYTES."};
-  co_return *ended;
+  current().result_bytes += batch.bytes();
+  co_return ended.value();
 }
 
 step<bool> runner::make_reads() {

@@ -8,13 +8,23 @@
 
 namespace graph_os::tasks {
 
+/// `co_await aside<T>(actor, work)` runs `work` off the loop. It must own all that it reads.
+template <class T, class F>
+auto aside(actor_core& owner, F& work) {
+  return ask<T>(owner, [&owner, &work](answer<T> reply) {
+    owner.system().run_blocking(
+        [job = std::move(work), reply = std::move(reply)]() mutable { reply.deliver(job()); });
+  });
+}
+
 /// The task actor. Each step is stored before the next begins, so a new incarnation, here or in
 /// another process, goes on where this one stopped.
 class runner : public actor_state<task_actor> {
 public:
   static constexpr std::string_view kind = "task";
 
-  runner(actor_context context, std::string id, task_keeper keeper,
+  /// `tenure` is the store's `runner()`. A restarted keeper has another, and gives the task anew.
+  runner(actor_context context, std::string id, std::string tenure, task_keeper keeper,
          std::shared_ptr<const task_services> services, size_t largest_output);
   ~runner();
 
@@ -63,6 +73,7 @@ private:
   stage_progress& current() { return state_.stages[state_.current]; }
 
   std::string id_;
+  std::string tenure_;
   task_keeper keeper_;
   std::shared_ptr<const task_services> services_;
   size_t largest_output_;
@@ -87,9 +98,11 @@ template <class T>
 step<T> runner::stored(std::function<std::optional<T>(task_store&)> work) {
   for (;;) {
     auto done = co_await ask<std::optional<T>>(*this, [&](answer<std::optional<T>> reply) {
-      keeper_.send(use_task_store{[work, reply = std::move(reply)](task_store& store) mutable {
-        reply.deliver(storage::attempt([&] { return work(store); }));
-      }});
+      keeper_.send(use_task_store{
+          [work, tenure = tenure_, reply = std::move(reply)](task_store& store) mutable {
+            reply.deliver(storage::attempt(
+                [&] { return store.runner() == tenure ? work(store) : std::nullopt; }));
+          }});
     });
     if (done && *done)
       co_return std::move(**done);

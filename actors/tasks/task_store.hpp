@@ -94,10 +94,10 @@ public:
   std::vector<task_summary> expired(timestamp now);
   void remove(std::string_view id);
 
-private:
   /// This store's name as a runner. It is held from first use until the store is destroyed.
   const std::string& runner();
 
+private:
   storage::engine_ptr engine_;
   storage::lazy_store db_;
   std::string fleet_;

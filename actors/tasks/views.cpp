@@ -66,7 +66,7 @@ std::string decision_card(const stage& planned, const stage_progress& done, std:
   add("reason", planned.reason);
   add("policy", planned.checkpoint ? "checkpoint"
                 : needs_own_approval(planned, parse_tier(done.tier).value())
-                    ? "write_from_result"
+                    ? "own_approval"
                     : "confirmed_with_task");
   add("decision", !done.approved_by.empty()                              ? "approved"
                   : done.status == "failed" && !done.approval_id.empty() ? "declined"

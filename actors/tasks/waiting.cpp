@@ -92,21 +92,28 @@ void runner::stop_waiting(std::string_view why) {
 }
 
 step<bool> runner::await_approval() {
-  auto shown = wire::writer{}.text("task", plan_.title).text("stage", planned().name);
-  auto inputs = inputs_of(planned(), calls_);
-  if (planned().for_each.empty())
-    shown.raw("arguments", inputs);
-  else
-    shown.add_all(wire::object{inputs});
   proposed_call proposal{.caller = orders_.submitter,
                          .tool = planned().tool,
                          .server = current().server,
                          .fingerprint = current().fingerprint,
-                         .arguments = wire::payload{shown.finish()},
+
                          .waivable = false,
                          .lifetime = lasting};
-  proposal.digest = to_hex(sha256({"task ", id_, proposal.fingerprint, proposal.arguments.text()}));
-  proposal_ = std::make_shared<const proposed_call>(std::move(proposal));
+  auto complete = [proposal, id = id_, title = plan_.title, one = planned(),
+                   calls = calls_]() -> expected<proposal_ptr> {
+    auto shown = wire::writer{}.text("task", title).text("stage", one.name);
+    auto inputs = inputs_of(one, calls);
+    if (one.for_each.empty())
+      shown.raw("arguments", inputs);
+    else
+      shown.add_all(wire::object{inputs});
+    auto whole = std::make_shared<proposed_call>(proposal);
+    whole->arguments = wire::payload{shown.finish()};
+    whole->digest = to_hex(sha256({"task ", id, whole->fingerprint, whole->arguments.text()}));
+    return whole;
+  };
+  auto completed = co_await aside<proposal_ptr>(*this, complete);
+  proposal_ = completed.value();
 
   for (bool requested = false;; co_await look_again()) {
     auto given = co_await ask<consent>(*this, [&](answer<consent> reply) {
@@ -133,7 +140,7 @@ step<bool> runner::await_approval() {
       co_await start_waiting(
           "approval",
           fmt::format("A person must approve this stage, in the console or with "
-                      "`graph-os approvals approve {}`. The task then goes on by itself.",
+                      "`graph-os approvals approve {}`. A running graph-os then goes on with it.",
                       *id));
     }
   }

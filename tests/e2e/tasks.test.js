@@ -266,6 +266,16 @@ test("cancelling stops the call in flight, withdraws approvals, and leaves a car
   assert.deepEqual(writes(), []);
 });
 
+test("from a terminal, a task runs to its end and a failure is the command's", async (t) => {
+  const { box, service } = await start(t);
+  const stages = [{ name: "breaks", tool: "f__fail" }];
+  const submitting = ["call", "submit_task", JSON.stringify({ title: "t", stages }), "--json"];
+  const env = box.identity({ subject: "alice" });
+  await decide(box, service, refusalOf((await box.run(submitting, { env })).json).approval_id);
+  const { code, json } = await box.run(submitting, { env });
+  assert.deepEqual([code, json.structuredContent.stages[0].error], [1, "it failed"]);
+});
+
 test("a tool's error fails the task, and a long for_each keeps its order under the rate limit", async (t) => {
   const { client } = await start(t, { settings: { RATE_LIMIT_PER_SECOND: 400 } });
   const items = Array.from({ length: 600 }, (_, index) => `${index}`);

@@ -7,6 +7,8 @@
 namespace graph_os::http {
 namespace {
 
+constexpr std::string_view no_such_call = "no call waits under this id; it may have lapsed";
+
 /// For each call of a listing. One that is asked for by its id is shown whole.
 constexpr size_t shown_argument_bytes = 8 << 10;
 constexpr size_t whole = size_t{1} << 50;
@@ -40,6 +42,8 @@ void send_approvals(runtime& system, const approvals_actor& approvals, const req
   ask.reply = [&system, asked](expected<std::vector<pending_approval>> pending) {
     if (!pending)
       return refuse(*asked.http, 503, pending.error().message);
+    if (pending->empty() && !asked.wildcard.empty())
+      return refuse(*asked.http, 404, no_such_call);
     system.run_blocking([asked, pending = std::move(*pending)] {
       asked.http->respond(
           200, approvals_text(pending, asked.wildcard.empty() ? shown_argument_bytes : whole));
@@ -50,22 +54,25 @@ void send_approvals(runtime& system, const approvals_actor& approvals, const req
 
 void decide(const approvals_actor& approvals, const request& asked, std::string body,
             bool approve) {
-  if (!trim(body).empty() &&
-      (wire::check(body, wire::duplicate_keys::refuse) || !wire::is_object(trim(body))))
+  bool malformed = !trim(body).empty() && (wire::check(body, wire::duplicate_keys::refuse) ||
+                                           !wire::is_object(trim(body)));
+  auto asked_to_remember = wire::object{trim(body)}["remember"];
+  bool remember = asked_to_remember == "true";
+  if (malformed || !(remember || asked_to_remember.empty() || asked_to_remember == "false"))
     return refuse(*asked.http, 400, R"(the body must be empty, or like {"remember": true})");
-  bool remember = wire::object{trim(body)}["remember"] == "true";
-  approvals.send(decide_approval{
-      asked.caller, admin_channel, std::string{asked.wildcard}, approve, remember,
-      [asked, approve](const expected<bool>& decided) {
-        if (!decided)
-          return refuse(*asked.http, 503, decided.error().message);
-        if (!*decided)
-          return refuse(*asked.http, 404, "no call waits under this id; it may have lapsed");
-        asked.http->respond(200, wire::writer{}
-                                     .text("id", asked.wildcard)
-                                     .text("status", approve ? "approved" : "denied")
-                                     .finish());
-      }});
+
+  approvals.send(decide_approval{asked.caller, admin_channel, std::string{asked.wildcard}, approve,
+                                 remember, [asked, approve](const expected<bool>& decided) {
+                                   if (!decided)
+                                     return refuse(*asked.http, 503, decided.error().message);
+                                   if (!*decided)
+                                     return refuse(*asked.http, 404, no_such_call);
+                                   asked.http->respond(
+                                       200, wire::writer{}
+                                                .text("id", asked.wildcard)
+                                                .text("status", approve ? "approved" : "denied")
+                                                .finish());
+                                 }});
 }
 
 } // namespace

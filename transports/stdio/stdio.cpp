@@ -53,6 +53,9 @@ public:
 
 private:
   void take(line_reader::line& line) {
+    constexpr size_t telling_start = 1024;
+    auto start = line.text.substr(0, telling_start);
+    auto reject = [&](const rpc::rejection& why) { turn_down(start, why); };
     if (line.too_long())
       return reject(
           {line.id(), rpc::make_failure(
@@ -74,8 +77,10 @@ private:
       for (auto& message : *messages)
         pass_on(std::move(message),
                 [responses](std::string response) { responses->add(std::move(response)); });
+    } else if (auto message = rpc::read(std::move(*text))) {
+      pass_on(std::move(message), write);
     } else {
-      pass_on(rpc::read(std::move(*text)), write);
+      reject(message.error());
     }
   }
 
@@ -99,7 +104,16 @@ private:
                                     link_->client, std::move(reply)});
   }
 
-  void reject(const rpc::rejection& why) { link_->client->send(rpc::response(why.id, why.cause)); }
+  /// A bad answer to a question of ours fails that question. Sent to the client, its id would be
+  /// taken for one of the client's own.
+  void turn_down(std::string_view start_of_line, const rpc::rejection& why) {
+    auto error = rpc::response(why.id, why.cause);
+    wire::object fields{start_of_line};
+    if (!fields["method"].empty() || (fields["result"].empty() && fields["error"].empty()))
+      return link_->client->send(std::move(error));
+    link_->session.send(from_client{rpc::read(wire::payload{std::move(error)}).value(),
+                                    link_->caller, channel::stdio});
+  }
 
   void finish() {
     if (drained_)

@@ -66,6 +66,25 @@ cli::exit_code find(const cli::arguments& typed) {
   return cli::exit_code::fine;
 }
 
+std::string_view field(const wire::payload& result, std::string_view key) {
+  return wire::object{wire::object{result.text()}["structuredContent"]}[key];
+}
+
+/// What the table has no room for: a catalog that did not load, and what failing children printed.
+void print_troubles(const json& status) {
+  if (auto problem = string_member(status, "catalog_error"); !problem.empty())
+    fmt::print("\nThe catalog was not reloaded, so the fleet is as it was: {}\n",
+               printable(problem));
+  for (const auto& server : member(status, "servers")) {
+    const auto& lines = member(server, "stderr");
+    if (lines.empty() || cell(server, "last_error").empty() || cell(server, "state") == "ready")
+      continue;
+    fmt::print("\n{} last printed:\n", printable(cell(server, "server")));
+    for (const auto& line : lines)
+      fmt::print("  {}\n", printable(line.is_string() ? line.get<std::string>() : dump(line)));
+  }
+}
+
 cli::exit_code call(const cli::arguments& typed) {
   auto arguments = typed.get("JSON", "{}");
   if (arguments == "-")
@@ -78,11 +97,20 @@ cli::exit_code call(const cli::arguments& typed) {
   auto service = open_gateway(typed);
   auto result = service->call(typed.get("TOOL"), arguments);
   bool failed = mcp::result{result}.is_error();
+  auto tool = typed.get("TOOL").starts_with("call_")
+                  ? wire::to_string(wire::object{trim(arguments)}["name"])
+                  : typed.get("TOOL");
+  if (!failed && (tool == "submit_task" || tool == "resume_task" || tool == "cancel_task") &&
+      service->run_tasks()) {
+    result =
+        service->call("get_task", wire::writer{}.raw("task_id", field(result, "task_id")).finish());
+    failed = wire::equals(field(result, "status"), "failed");
+  }
   if (typed.has("--json")) {
     cli::print_json(result.text());
   } else {
     // A pipe or a file gets the text as it is; a terminal must not act on it.
-    auto text = service->whole_text(result);
+    auto text = service->whole_text(result, tool != "read_result");
     bool shown = ::isatty(STDOUT_FILENO) == 1;
     fmt::print("{}{}", shown ? printable(text, "\n\t") : text,
                shown && !text.ends_with('\n') ? "\n" : "");
@@ -96,6 +124,10 @@ cli::exit_code show_fleet(const cli::arguments& typed) {
   auto catalog = service->data("list_catalog", json::object());
   auto status = service->data("multiplexer_status", json::object());
   status["bytes_spared"] = member(catalog, "bytes_spared");
+  for (auto& server : status["servers"])
+    for (const auto& listed : member(catalog, "servers"))
+      if (member(listed, "server") == member(server, "server"))
+        server["tool_count"] = member(listed, "tool_count");
   if (typed.has("--json")) {
     cli::print_json(dump(status, 2));
     return cli::exit_code::fine;
@@ -110,6 +142,7 @@ cli::exit_code show_fleet(const cli::arguments& typed) {
   cli::print_table(rows);
   fmt::print("\n{} tools; a client is spared {} bytes of their definitions.\n",
              printable(cell(catalog, "total_tools")), printable(cell(catalog, "bytes_spared")));
+  print_troubles(status);
   return cli::exit_code::fine;
 }
 

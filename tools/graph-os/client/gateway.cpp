@@ -4,6 +4,7 @@
 
 #include "actors/protocol/revision.hpp"
 #include "config/base/text.hpp"
+#include "config/settings/url.hpp"
 
 #include "tools/graph-os/cli/terminal.hpp"
 #include "tools/graph-os/service/service.hpp"
@@ -33,6 +34,12 @@ public:
     wait_at_most(2s, [this](answer<void> done) { session_.send(end_session{std::move(done)}); });
   }
 
+  bool run_tasks() override {
+    running_.adopt_tasks();
+    running_.stop_tasks(running_.settings.task_max_authority, true);
+    return true;
+  }
+
 private:
   std::string exchange(std::string request) override {
     auto caller = cli::or_stop(running_.identity->current(running_.system().wall_time()));
@@ -48,12 +55,20 @@ private:
   session_actor session_;
 };
 
-std::string token_for_service(const config::settings& settings, const config::secrets& secrets) {
+std::string token_for_service(const config::settings& settings, const config::secrets& secrets,
+                              const std::string& url) {
+  cli::or_stop(config::check_secure_url(url), cli::exit_code::wrong_usage);
+  // The token in a config file is this machine's own, and a mistyped URL must not carry it away.
+  auto host = config::parse_url(url)->host;
+  auto own = config::parse_url(settings.mcp_public_base_url);
+  bool may_leave = settings.environment.contains("KG_AUTH_TOKEN_REF") ||
+                   config::is_loopback(host) || (own && own->host == host);
   auto reference = settings.environment.contains("GRAPH_OS_TOKEN") ? "env://GRAPH_OS_TOKEN"
-                                                                   : settings.kg_auth_token_ref;
+                   : may_leave                                     ? settings.kg_auth_token_ref
+                                                                   : "";
   if (reference.empty())
     throw cli::stop{cli::exit_code::wrong_usage,
-                    "--url needs a token: set GRAPH_OS_TOKEN or KG_AUTH_TOKEN_REF"};
+                    "--url needs a token: set the variable GRAPH_OS_TOKEN or KG_AUTH_TOKEN_REF"};
   return cli::or_stop(secrets.resolve(reference), cli::exit_code::wrong_usage);
 }
 
@@ -62,7 +77,7 @@ public:
   remote_gateway(const config::settings& settings, std::string url)
       : secrets_{settings, make_fetcher()},
         url_{std::move(url)},
-        token_{token_for_service(settings, secrets_)},
+        token_{token_for_service(settings, secrets_, url_)},
         largest_{settings.mcp_max_result_bytes} {
     auto path = url_.find('/', url_.find("//") + 2);
     if (path == std::string::npos || path + 1 == url_.size())
@@ -159,12 +174,12 @@ wire::payload gateway::call(const std::string& tool, std::string_view arguments)
   }
 }
 
-std::string gateway::whole_text(const wire::payload& result) {
+std::string gateway::whole_text(const wire::payload& result, bool all_pages) {
   wire::object fields{result.text()};
   auto blocks = wire::elements(fields["content"]);
   wire::object stored{wire::object{fields["_meta"]}[mcp::meta::stored_result]};
   std::string text;
-  if (stored.size() == 0) {
+  if (stored.size() == 0 || !all_pages) {
     for (auto block : blocks)
       text.append(text.empty() ? "" : "\n").append(block_text(block));
     return blocks.empty() ? std::string{fields["structuredContent"]} : text;

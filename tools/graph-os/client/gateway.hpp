@@ -18,14 +18,18 @@ public:
   /// Throws `cli::stop` on a JSON-RPC error.
   wire::payload call(const std::string& tool, std::string_view arguments);
 
-  /// The text of a result, with all its pages.
-  std::string whole_text(const wire::payload& result);
+  /// The text of a result and, with `all_pages`, of the pages that follow its first.
+  std::string whole_text(const wire::payload& result, bool all_pages = true);
 
   /// What a built-in tool returns as structured content. Throws `cli::stop` when it refuses.
   json data(const std::string& tool, const json& arguments);
 
   /// The result of a request whose params are `members`. Throws `cli::stop` on an error.
   wire::payload request(std::string_view method, wire::writer members);
+
+  /// Runs the unfinished tasks here until each ends or waits. Returns false for a deployed service,
+  /// which runs them itself.
+  virtual bool run_tasks() { return false; }
 
 private:
   /// Sends one request and gives the response.

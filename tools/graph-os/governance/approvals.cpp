@@ -150,8 +150,10 @@ cli::exit_code approve_pending(const cli::arguments& given) {
                     fmt::format("{} is built in: to allow it for good, add it to the setting "
                                 "PREAPPROVED_TOOLS",
                                 call.tool)};
+  bool of_task = call.expires - call.requested > lasting / 2;
   std::string_view question =
-      always     ? "Approve it, and every call of this tool by anyone from now on?"
+      of_task    ? "Approve this stage of the task?"
+      : always   ? "Approve it, and every call of this tool by anyone from now on?"
       : remember ? "Approve it, and this tool's calls in that session for 8 hours?"
                  : "Approve this one call?";
   if (!cli::ask_yes(fmt::format("{}{}", describe(call, false), question)))
@@ -159,7 +161,9 @@ cli::exit_code approve_pending(const cli::arguments& given) {
   desk.decide(call.id, true, remember);
   if (always)
     desk.preapprove(call);
-  fmt::print("Approved. It runs when the agent repeats the call, within 10 minutes.\n");
+  fmt::print("Approved. {}\n",
+             of_task ? "A running graph-os goes on with the task; without one, call resume_task."
+                     : "It runs when the agent repeats the call, within 10 minutes.");
   return cli::exit_code::fine;
 }
 
