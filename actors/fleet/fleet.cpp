@@ -1,5 +1,6 @@
 #include "actors/fleet/fleet.hpp"
 
+#include "actors/fleet/masking.hpp"
 #include "actors/fleet/supervisor.hpp"
 #include "actors/runtime/spawn.hpp"
 
@@ -7,6 +8,7 @@ namespace graph_os {
 
 running_fleet start_fleet(runtime& system, const config::settings& values,
                           config::fleet_catalog catalog, fleet_services services) {
+  fleet::mask_local_secrets(catalog, values, *services.secrets);
   auto entries =
       fleet::roster_of(std::move(catalog), fleet::listing_cache{values.state_folder}, {});
   published state{std::make_shared<const fleet_state>()};

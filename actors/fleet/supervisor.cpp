@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/breaker/breaker.hpp"
+#include "actors/fleet/masking.hpp"
 #include "actors/fleet/server/start.hpp"
 #include "config/base/log.hpp"
 
@@ -27,6 +28,16 @@ server_status status_without_actor(const config::child_entry& entry) {
           .breaker = "closed",
           .transport = std::string{to_string(entry.transport)},
           .last_error = entry.problem};
+}
+
+/// Resolving a secret adds it to the mask. One job, so that a slow Vault holds one thread.
+void mask_in_background(runtime& system, config::secrets_ptr source,
+                        std::set<std::string> references) {
+  if (!references.empty())
+    system.run_blocking([source = std::move(source), references = std::move(references)] {
+      for (const auto& reference : references)
+        std::ignore = source->resolve(reference);
+    });
 }
 
 } // namespace
@@ -85,6 +96,7 @@ void supervisor::reload() {
         if (watch)
           watch->aim();
         return config::load_catalog(setup->values).map([&](config::fleet_catalog catalog) {
+          mask_local_secrets(catalog, setup->values, *setup->services->secrets);
           return roster_of(std::move(catalog), cache, *setup->last_roster.get());
         });
       },
@@ -128,6 +140,7 @@ std::string supervisor::apply(roster entries, bool retry_failed) {
     dismiss(one.second, true);
     return true;
   });
+  std::set<std::string> in_vault;
   for (auto& [name, known] : entries) {
     auto& [entry, view] = known;
     auto old = members_.find(name);
@@ -136,6 +149,9 @@ std::string supervisor::apply(roster entries, bool retry_failed) {
       changes.push_back((old == members_.end() ? "added " : "changed ") + name);
       warn_about(*entry);
     }
+    if (entry->usable() && (changed || retry_failed))
+      for (auto& reference : vault_references(*entry))
+        in_vault.insert(std::move(reference));
     if (old != members_.end() && old->second.server && entry->usable()) {
       if (changed || retry_failed)
         old->second.entry.set(changed ? entry : old->second.entry.get());
@@ -145,6 +161,7 @@ std::string supervisor::apply(roster entries, bool retry_failed) {
       add(entry, std::move(view));
     }
   }
+  mask_in_background(system(), setup_->services->secrets, std::move(in_vault));
   if (!changes.empty())
     publish();
   return fmt::format("{}", fmt::join(changes, ", "));

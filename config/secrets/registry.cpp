@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "config/base/log_filter.hpp"
 #include "config/secrets/mask.hpp"
@@ -15,12 +16,11 @@ struct secret_registry {
     log::set_filter([](std::string& line) { known_secrets().apply(line); });
   }
 
-  /// Held while a mask is built, so that readers need not wait for that.
-  std::mutex writing;
+  std::mutex mutex;
   std::map<std::string, std::vector<std::string>> by_source;
 
-  std::mutex reading;
-  mask current;
+  /// Built when next asked for, so that a hundred new secrets cost one build.
+  std::optional<mask> current;
 };
 
 secret_registry& registry() {
@@ -35,26 +35,25 @@ void remember_secret(std::string_view secret, std::string_view source) {
   if (secret.size() < mask::shortest_secret)
     return;
   auto& known = registry();
-  std::scoped_lock writing{known.writing};
+  std::scoped_lock lock{known.mutex};
   auto& values = known.by_source[std::string{source.empty() ? secret : source}];
   if (std::ranges::find(values, secret) != values.end())
     return;
   if (values.size() == values_per_source)
     values.erase(values.begin());
   values.emplace_back(secret);
-
-  std::vector<std::string> all;
-  for (const auto& [name, kept] : known.by_source)
-    all.insert(all.end(), kept.begin(), kept.end());
-  mask rebuilt{all};
-  std::scoped_lock reading{known.reading};
-  known.current = std::move(rebuilt);
+  known.current.reset();
 }
 
 mask known_secrets() {
   auto& known = registry();
-  std::scoped_lock reading{known.reading};
-  return known.current;
+  std::scoped_lock lock{known.mutex};
+  if (known.current)
+    return *known.current;
+  std::vector<std::string> all;
+  for (const auto& [name, kept] : known.by_source)
+    all.insert(all.end(), kept.begin(), kept.end());
+  return known.current.emplace(all);
 }
 
 } // namespace graph_os::config

@@ -111,6 +111,14 @@ test("audit verify names the first record that was changed, removed or reordered
   assert.match(await verdictOn([a, b, c, d], ...against), /^0 OK: 4 records/);
 });
 
+test("a missing log and a mistyped outcome are errors", async (t) => {
+  const box = sandbox(t);
+  const verified = await box.run(["audit", "verify"]);
+  assert.match(`${verified.code} ${verified.stderr}`, /^1 .*there is no audit log in/);
+  const listed = await box.run(["audit", "list", "--outcome", "denyed"]);
+  assert.match(`${listed.code} ${listed.stderr}`, /^2 .*did you mean "denied"/);
+});
+
 test("a keyed log verifies only with its key", async (t) => {
   const env = { AUDIT_KEY_REF: "env://KEY", KEY: "k".repeat(32) };
   const { box } = await withCalls(t, ["a"], { env });

@@ -138,6 +138,21 @@ test("the commands import files as one transaction, query, and export", async (t
   assert.deepEqual(outcomes, ["started", "tool_error", "started", "ok"]);
 });
 
+test("the files of one import come in any order, and may not disagree about a node", async (t) => {
+  const box = sandbox(t);
+  const graph = (...args) => box.run(["graph", ...args]);
+  const users = box.write("u.csv", "id,name\n1,Ada\n");
+  const clash = await graph("import", users, box.write("p.csv", "id,name\n2,Ink\n1,Pen\n"));
+  assert.equal(clash.code, 1);
+  assert.match(clash.stderr, /p\.csv: line 3: .*"name".*u\.csv: line 2.*different ids/);
+  const edges = box.write("e.csv", "source,target,type\n1,1,KNOWS\n");
+  assert.match((await graph("import", edges)).stderr, /e\.csv: line 2: no node has the id/);
+  const { json } = await graph("import", "--json", edges, users);
+  assert.deepEqual([json.nodes_created, json.relationships_created], [1, 1]);
+  const nowhere = await graph("export", `${users}/x.csv`);
+  assert.match(nowhere.stderr, /x\.csv cannot be written/);
+});
+
 test("the real server-memory's file imports, and it reads our export", async (t) => {
   const box = sandbox(t);
   const [theirs, ours] = [box.path("theirs.jsonl"), box.path("ours.jsonl")];

@@ -46,6 +46,23 @@ test("a stored secret reaches its child, is masked on the way back, and rotates 
   assert.equal((await box.run(["secret", "rm", "key"])).code, 1);
 });
 
+test("the secrets of a child that has never started are masked in the audit log", async (t) => {
+  const env = {
+    A_MISSING_ONE: "secret://missing",
+    STORED: "secret://key",
+    TOKEN: "${OURS}",
+    WRITTEN_TOKEN: "hunter2-written",
+  };
+  const box = sandbox(t, {
+    catalog: { f: fixture(), never: fixture({ env }) },
+    env: { OURS: "hunter2-variable" },
+  });
+  await box.run(["secret", "set", "key"], { input: "hunter2-stored" });
+  const text = "hunter2-stored hunter2-variable hunter2-written";
+  await box.run(["call", "f__echo", JSON.stringify({ text })]);
+  assert.equal(box.audit({ tool: "f__echo" })[0].arguments.text, "[masked] [masked] [masked]");
+});
+
 /** Vault cannot be told to take any port and say which. */
 async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");

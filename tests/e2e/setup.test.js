@@ -145,6 +145,16 @@ test("only with --live does the doctor start children, and it points out tools t
   assert.ok(fs.existsSync(box.path("started")) && !fs.existsSync(box.stateFolder));
 });
 
+test("a missing script is pointed out, and so are arguments written into the command", async (t) => {
+  const box = sandbox(t, {
+    catalog: (box) => ({ gone: { command: process.execPath, args: [box.path("nope.js")] } }),
+  });
+  const { mcp_fleet } = await doctor(box, ["--only", "mcp_fleet"]);
+  assert.match(mcp_fleet.detail, /"gone" needs a path: argument 1/);
+  const joined = sandbox(t, { catalog: { j: { command: `node ${box.path("x.js")} --flag` } } });
+  assert.match((await joined.run(["fleet"])).stdout, /put its arguments in "args"/);
+});
+
 test("the doctor checks a listener's TLS", async (t) => {
   const box = sandbox(t);
   const env = { MCP_TLS_CERTFILE: box.path("tls.crt"), MCP_TLS_KEYFILE: box.path("tls.key") };

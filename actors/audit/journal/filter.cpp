@@ -3,7 +3,10 @@
 #include <charconv>
 #include <ctime>
 
+#include <fmt/format.h>
+
 #include "actors/audit/journal/reader.hpp"
+#include "actors/protocol/outcome.hpp"
 #include "config/base/text.hpp"
 
 namespace graph_os::audit {
@@ -66,6 +69,23 @@ std::optional<timestamp> parse_date(std::string text) {
   return std::nullopt;
 }
 
+/// A mistyped outcome would match nothing, and so read as if nothing had happened.
+expected<void> check_outcome_name(const std::string& name) {
+  std::vector<std::string_view> names{
+      "started", "ok", "tool_error", "rpc_error", "denied", "cancelled", "failed",
+      // Events.
+      "approval", "denial", "preapproval", "tool_added", "tool_changed", "pin_accepted", "reload",
+      "retention", "records_lost"};
+  for (int code = 0; code <= static_cast<int>(mcp::refusal_code::audit_unavailable); ++code)
+    names.push_back(to_string(static_cast<mcp::refusal_code>(code)));
+  if (std::ranges::find(names, name) != names.end())
+    return {};
+  auto shown = printable(shortened(name, 64));
+  if (auto near = nearest(shown, names, 3); !near.empty())
+    return fail("outcome: \"{}\" is unknown; did you mean \"{}\"?", shown, near.front());
+  return fail("outcome: \"{}\" is unknown; it is one of {}", shown, fmt::join(names, ", "));
+}
+
 } // namespace
 
 std::optional<timestamp> parse_time(std::string_view text, timestamp now) {
@@ -104,7 +124,7 @@ expected<void> set_filter(filter& wanted, std::string_view name, std::string_vie
   for (auto [field, value] : fields) {
     if (field == name) {
       *value = name == "outcome" ? lower(text) : std::string{text};
-      return {};
+      return name == "outcome" ? check_outcome_name(*value) : expected<void>{};
     }
   }
   return fail("there is no filter called \"{}\"", shortened(name, 64));

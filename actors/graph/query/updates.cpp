@@ -64,6 +64,17 @@ map updates_of(const assignment& item, frame& at) {
   return {{item.names[0], source}};
 }
 
+/// `n.id` reads the property first, so two nodes would answer to one id.
+void check_id_is_free(node_key key, const value& id, transaction& graph) {
+  if (!id.is(kind::string) || equals(graph.read(key)->property("id"), id) == true)
+    return;
+  if (graph.find(id.as_string()).value_or(key) != key)
+    refuse(fault::constraint, "DuplicateId",
+           "another node has the id {}, and ids are unique: MATCH that node, or use a property "
+           "with another name",
+           quote(id.as_string()));
+}
+
 void assign(const assignment& item, frame& at) {
   const value subject = evaluate(item.subject, at);
   if (subject.is_null())
@@ -75,9 +86,9 @@ void assign(const assignment& item, frame& at) {
       item.what == assignment::form::replace ? value(map{}) : properties_of(at.graph, subject),
       updates);
   if (subject.is(kind::edge))
-    at.graph.update(subject.as_edge(), properties);
-  else
-    at.graph.update(subject.as_node(), at.graph.read(subject.as_node())->labels, properties);
+    return at.graph.update(subject.as_edge(), properties);
+  check_id_is_free(subject.as_node(), properties["id"], at.graph);
+  at.graph.update(subject.as_node(), at.graph.read(subject.as_node())->labels, properties);
 }
 
 void assign_all(const std::vector<assignment>& items, frame& at) {

@@ -78,16 +78,24 @@ void check_encoding(std::string_view text) {
 
 } // namespace
 
-void import_text(transaction& graph, std::string_view text, file_format format,
-                 const progress& report) {
+loader file_loader(transaction& graph) {
+  return {graph, loader::repeats::add, [](size_t row) { return fmt::format("line {}", row); }};
+}
+
+void import_text(loader& into, std::string_view text, file_format format, const progress& report) {
   constexpr std::string_view byte_order_mark = "\ufeff";
   text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   check_encoding(text);
-  loader into{graph, loader::repeats::add, [](size_t row) { return fmt::format("line {}", row); }};
   if (format == file_format::csv)
     import_csv(into, text, report);
   else
     import_json_lines(into, text, report);
+}
+
+void import_text(transaction& graph, std::string_view text, file_format format,
+                 const progress& report) {
+  loader into = file_loader(graph);
+  import_text(into, text, format, report);
   into.finish();
 }
 

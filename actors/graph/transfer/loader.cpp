@@ -1,5 +1,7 @@
 #include "actors/graph/transfer/loader.hpp"
 
+#include "actors/graph/model/json_text.hpp"
+
 namespace graph_os::graph {
 namespace {
 
@@ -7,8 +9,44 @@ constexpr size_t max_remembered_ids = 1 << 20;
 
 } // namespace
 
+void loader::start_file(std::string name) {
+  here_ = {files_.size(), 0};
+  files_.push_back(std::move(name));
+  first_new_node_ = node_key{INT64_MAX};
+  first_new_edge_ = INT64_MAX;
+  updated_edges_.clear();
+}
+
+std::string loader::spelled(place where) const {
+  const std::string& file = files_[where.first];
+  return fmt::format("{}{}{}", file, file.empty() ? "" : ": ", position_(where.second));
+}
+
+void loader::check_agreement(node_key key, const node& given, const value& stored) {
+  const map& properties = given.properties.as_map();
+  std::set<std::string_view> mentioned;
+  for (auto [earlier, last] = mentions_.equal_range(key); earlier != last; ++earlier) {
+    for (const std::string& name : *earlier->second.keys) {
+      mentioned.insert(name);
+      const auto again = properties.find(name);
+      if (again != properties.end() && equals(again->second, stored[name]) != true &&
+          to_json(again->second) != to_json(stored[name]))
+        invalid(
+            "the id {} already has another {} ({}). Ids are unique across labels and files: give "
+            "different things different ids, or import the later row by itself to overwrite",
+            quote(given.id), quote(name), spelled(earlier->second.where));
+    }
+  }
+  key_list fresh;
+  for (const auto& [name, item] : properties)
+    if (!mentioned.contains(name))
+      fresh.push_back(name);
+  if (!fresh.empty())
+    mentions_.emplace(key, first_mention{here_, &*key_lists_.insert(std::move(fresh)).first});
+}
+
 void loader::at_row(size_t row, const std::function<void()>& work) {
-  row_ = row;
+  here_.second = row;
   try {
     work();
   } catch (const problem& cause) {
@@ -44,8 +82,9 @@ void loader::put(const node& given) {
         after.labels.push_back(label);
   if (key)
     graph_.update(*key, std::move(after.labels), after.properties);
-  else
-    add(after);
+  const node_key target = key ? *key : add(after);
+  if (repeated_ == repeats::add)
+    check_agreement(target, given, before->properties);
   awaited_.erase(given.id);
 }
 
@@ -53,7 +92,7 @@ node_key loader::end_of_edge(const std::string& id, bool invent) {
   if (const auto key = look_up(id))
     return *key;
   if (!invent)
-    awaited_.emplace(id, row_);
+    awaited_.emplace(id, here_);
   return add({id});
 }
 
@@ -91,7 +130,7 @@ void loader::finish() const {
                                       [](auto& a, auto& b) { return a.second < b.second; });
   if (first != awaited_.end())
     refuse(fault::entity_not_found, "NoSuchNode", "{}: no node has the id {}",
-           position_(first->second), quote(first->first));
+           spelled(first->second), quote(first->first));
 }
 
 } // namespace graph_os::graph

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "actors/graph/store/transaction.hpp"
 
 namespace graph_os::graph {
@@ -32,10 +34,14 @@ public:
   loader(transaction& graph, repeats repeated, std::function<std::string(size_t)> position)
       : graph_{graph}, repeated_{repeated}, position_{std::move(position)} {}
 
+  /// The rows that follow are another file's. They may describe nodes that earlier ones named.
+  void start_file(std::string name);
+
   /// Runs `work`, and names the row in any problem.
   void at_row(size_t row, const std::function<void()>& work);
 
-  /// New labels go first; properties are merged, and a null removes one.
+  /// New labels go first; properties are merged, and a null removes one. With `repeats::add`,
+  /// refuses a property to which an earlier row gave another value.
   void put(const node& given);
 
   /// Its ends must exist by `finish`, unless `invent_ends` makes bare nodes of them.
@@ -44,6 +50,18 @@ public:
   void finish() const;
 
 private:
+  /// A file's number and a row's.
+  using place = std::pair<size_t, size_t>;
+  using key_list = std::vector<std::string>;
+
+  /// The properties of a node that one row was the first to give.
+  struct first_mention {
+    place where;
+    const key_list* keys;
+  };
+
+  std::string spelled(place where) const;
+  void check_agreement(node_key key, const node& given, const value& stored);
   std::optional<node_key> look_up(const std::string& id);
   node_key add(const node& fresh);
   node_key end_of_edge(const std::string& id, bool invent);
@@ -52,13 +70,19 @@ private:
   transaction& graph_;
   repeats repeated_;
   std::function<std::string(size_t)> position_;
-  size_t row_ = 0;
+  std::vector<std::string> files_{""};
+  place here_;
   std::unordered_map<std::string, node_key> keys_;
 
   /// Nodes that a relationship has named and no row has yet described, with that first row.
-  std::unordered_map<std::string, size_t> awaited_;
+  std::unordered_map<std::string, place> awaited_;
 
-  /// Keys only grow, so these tell what this load made from what was there.
+  std::unordered_multimap<node_key, first_mention> mentions_;
+
+  /// Most rows of a file have the same keys, which are held once.
+  std::set<key_list> key_lists_;
+
+  /// Keys only grow, so these tell what this file made from what was there.
   node_key first_new_node_{INT64_MAX};
   int64_t first_new_edge_ = INT64_MAX;
   std::unordered_set<int64_t> updated_edges_;

@@ -18,6 +18,10 @@ using progress = std::function<void(size_t)>;
 void import_text(transaction& graph, std::string_view text, file_format format,
                  const progress& report);
 
+/// For several files: `start_file` and `import_text` for each, and then `finish`.
+loader file_loader(transaction& graph);
+void import_text(loader& into, std::string_view text, file_format format, const progress& report);
+
 /// Writes the whole graph, piece by piece, in a form that imports to the same graph.
 void export_text(transaction& graph, file_format format,
                  const std::function<void(std::string_view)>& write);

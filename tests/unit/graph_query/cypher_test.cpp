@@ -169,3 +169,11 @@ TEST_CASE_METHOD(scratch_graph, "deep and long queries are answered or refused, 
              " AS n") == "[[991]]");
   CHECK(rows("MATCH ({id: 'first'})-[*]->(n) RETURN count(n)") == "[[3000]]");
 }
+
+TEST_CASE_METHOD(cities, "SET cannot give a node the id of another") {
+  for (const std::string update : {"n.id = 'b'", "n += {id: 'b'}", "n = {id: 'b'}"})
+    CHECK_THAT(change("MATCH (n {id: 'a'}) SET " + update), Contains("another node has the id"));
+  CHECK(rows("MATCH (n {id: 'b'}) RETURN count(n)") == "[[1]]");
+  change("MATCH (n {id: 'a'}) SET n.id = 7");
+  CHECK(rows("MATCH (n {id: 7}) RETURN id(n)") == R"([["a"]])");
+}

@@ -120,3 +120,15 @@ TEST_CASE_METHOD(scratch_graph, "an import that fails changes nothing") {
              Contains("line 3: not valid JSON"));
   CHECK(rows("MATCH (n) RETURN count(n)") == "[[0]]");
 }
+
+TEST_CASE("rows for one id may add to each other, but not disagree") {
+  CHECK(loaded("id,x,y\na,1,\na,1,2\n") == loaded("id,x,y\na,1,2\n"));
+  CHECK_THAT(loaded("id,x,y\na,1,\na,,2\na,1,3\n"),
+             Contains(R"(line 4: the id "a" already has another "y" (line 3))"));
+}
+
+TEST_CASE_METHOD(scratch_graph, "a later import overwrites a property") {
+  load("id,x\na,1\n", file_format::csv);
+  load("id,x\na,2\n", file_format::csv);
+  CHECK(rows("MATCH (n) RETURN n.x") == "[[2]]");
+}

@@ -74,6 +74,22 @@ TEST_CASE(
   CHECK(into.launch("a").env.at("TOKEN") == "first");
 }
 
+TEST_CASE("a mistyped key makes its entry invalid, and the known key is named") {
+  importer into;
+  for (const auto& [typed, meant] : config::string_map{{"disabeld", "disabled"},
+                                                       {"disabledTool", "disabledTools"},
+                                                       {"excludeTool", "excludeTools"},
+                                                       {"arg", "args"}}) {
+    auto text = fmt::format(R"({{"mcpServers": {{"a": {{"command": "x", "{}": []}}}}}})", typed);
+    auto list = parse_list(text, "/list.json", "/").value();
+    auto report = merge(list, into.catalog, *into.secrets()).value();
+    CHECK(report.at(0).result == merge_result::invalid);
+    CHECK_THAT(report.at(0).notes.at(0), Contains(fmt::format("did you mean \"{}\"", meant)));
+  }
+  CHECK(into.take(R"({"servers": {"a": {"command": "x", "dev": {"watch": "*"}, "id": "1"}}})") ==
+        strings{"a added"});
+}
+
 TEST_CASE("no key of a client's list grants anything") {
   importer into;
   into.take(

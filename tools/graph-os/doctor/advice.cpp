@@ -53,6 +53,19 @@ bool is_filesystem_server(std::string_view word) {
   return word.find("server-filesystem") != std::string_view::npos;
 }
 
+/// Whether `argument` is a script that an interpreter is to run, and is not there.
+bool is_missing_script(const std::string& argument, const config::launch& child) {
+  static const std::vector<std::string> interpreters{
+      "node", "nodejs", "bun", "deno", "tsx", "python*", "ruby", "php", "java", "sh", "bash"};
+  static const std::vector<std::string> scripts{"*.[jt]s", "*.[mc][jt]s", "*.py", "*.rb",
+                                                "*.php",   "*.jar",       "*.sh"};
+  static const std::vector<std::string> no_paths{"-*", "*:*", "[!/]* *"};
+  std::error_code ignored;
+  return matches_any(interpreters, path{child.command}.filename()) &&
+         matches_any(scripts, argument) && !matches_any(no_paths, argument) &&
+         !exists(path{child.cwd} / argument, ignored);
+}
+
 void examine_paths(const config::launch& child, findings& found) {
   std::error_code ignored;
   if (!child.cwd.empty() && !is_directory(path{child.cwd}, ignored))
@@ -65,8 +78,9 @@ void examine_paths(const config::launch& child, findings& found) {
   for (size_t i = 0; i < child.args.size(); ++i) {
     // A file that the child will make is fine, as long as its folder is there.
     if (path given = child.args[i];
-        matches_any(paths, given) && !exists(given, ignored) &&
-        !(given.has_extension() && exists(given.parent_path(), ignored)))
+        is_missing_script(given, child) ||
+        (matches_any(paths, given) && !exists(given, ignored) &&
+         !(given.has_extension() && exists(given.parent_path(), ignored))))
       found.push_back({status::warn,
                        fmt::format("needs a path: argument {} is not on this machine", i + 1),
                        "Correct the path in \"args\"."});

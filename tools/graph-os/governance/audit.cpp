@@ -145,8 +145,10 @@ void print_verdict(const std::vector<audit::chain_report>& reports) {
 
 exit_code verify_chains(const cli::arguments& given) {
   auto values = cli::load_settings();
-  auto reports =
-      cli::or_stop(audit::verify(audit::folder_of(values), read_verify_options(given, values)));
+  auto folder = audit::folder_of(values);
+  auto reports = cli::or_stop(audit::verify(folder, read_verify_options(given, values)));
+  if (std::error_code ignored; reports.empty() && !is_directory(folder, ignored))
+    throw cli::stop{exit_code::failed, "there is no audit log in " + printable(folder.string())};
   if (given.has("--json"))
     cli::print_json(audit::to_json(reports));
   else

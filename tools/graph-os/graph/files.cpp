@@ -57,14 +57,15 @@ void on_own_graph(const std::string& command, storage::access mode,
   note("ok");
 }
 
-void import_file(graph::transaction& graph, const std::string& file, graph::file_format format) {
+void import_file(graph::loader& into, const std::string& file, graph::file_format format) {
   const auto text =
       file == "-" ? read_all(STDIN_FILENO, max_import_bytes) : read_file(file, max_import_bytes);
   if (!text)
     graph::invalid("{}: {}", printable(file), text.error().message);
   progress_bar bar{text->size()};
+  into.start_file(printable(file));
   try {
-    graph::import_text(graph, *text, format, [&](size_t left) { bar.show(text->size() - left); });
+    graph::import_text(into, *text, format, [&](size_t left) { bar.show(text->size() - left); });
   } catch (const graph::problem& cause) {
     graph::invalid("{}: {}", printable(file), cause.what());
   }
@@ -86,8 +87,10 @@ cli::exit_code import_graph(const cli::arguments& typed) {
     files.emplace_back(file, format_of(typed, file));
   std::string counts;
   on_own_graph("graph import", storage::access::write, [&](graph::transaction& graph) {
+    graph::loader into = graph::file_loader(graph);
     for (const auto& [file, format] : files)
-      import_file(graph, file, format);
+      import_file(into, file, format);
+    into.finish();
     counts = graph::to_json(graph::describe(graph.changed()));
   });
   fmt::print("{}\n", typed.has("--json") ? counts : changes_in_words(counts));
@@ -104,7 +107,9 @@ cli::exit_code export_graph(const cli::arguments& typed) {
     graph::export_text(graph, format, [&](std::string_view piece) { text += piece; });
   });
   if (file != "-")
-    cli::or_stop(write_file(file, text));
+    cli::or_stop(write_file(file, text).map_error([&](const error& cause) {
+      return error{fmt::format("{} cannot be written: {}", printable(file), cause.message)};
+    }));
   else
     cli::or_stop(
         write_all(STDOUT_FILENO, ::isatty(STDOUT_FILENO) == 1 ? printable(text, "\n") : text));

@@ -37,6 +37,27 @@ const config::string_map same_meaning{
 const std::vector<std::string> consent_keys{"autoapprove", "alwaysallow", "trust", "preapproved",
                                             "*approvalmode"};
 
+/// Leaving out a mistyped key could turn on a server or a tool that its owner meant to be off.
+expected<void> check_spelling(const json& entry) {
+  // Clients' own keys that happen to lie near one of ours.
+  static const std::vector<std::string> lookalikes{"tools", "auth", "dev", "tags", "id"};
+  std::vector<std::string_view> names{"enabled", "includeTools", "excludeTools"};
+  for (const auto& key : config::entry_keys())
+    names.push_back(key.name);
+  if (!entry.is_object())
+    return {};
+  for (const auto& [written, value] : entry.items()) {
+    auto key = config::folded(trim(written));
+    if (same_meaning.contains(key) || matches_any(lookalikes, key) ||
+        std::ranges::find(names, key, config::folded) != names.end())
+      continue;
+    std::vector<std::string> unknown;
+    if (auto known = config::known_members(json::object({{written, true}}), names, unknown); !known)
+      return fail("it {}", known.error().message);
+  }
+  return {};
+}
+
 json translate_oauth(const json& written) {
   static const config::string_map keys{{"clientid", "client_id"},
                                        {"clientsecret", "client_secret"},
@@ -185,6 +206,8 @@ translation translate(const listed_server& server, const json& inputs) {
     result.entry.problem = catalog.error().message;
   else if (!catalog->entries.empty())
     result.entry = catalog->entries.front();
+  if (auto spelled = check_spelling(server.entry); !spelled)
+    result.entry.problem = spelled.error().message;
   result.entry.name = server.name;
   result.is_graph_os = catalog && (catalog->entries.empty() ||
                                    (server.name == "graph-os" && !result.entry.is_stdio()));

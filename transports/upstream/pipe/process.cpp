@@ -23,8 +23,12 @@ expected<path> find_program(const config::launch& child) {
   auto runnable = [&](const path& file) {
     return std::filesystem::absolute(child.cwd / file, ignored);
   };
-  if (child.command.find('/') != std::string::npos)
+  bool has_space = child.command.find(' ') != std::string::npos;
+  if (child.command.find('/') != std::string::npos) {
+    if (has_space && !std::filesystem::exists(runnable(child.command), ignored))
+      return fail(R"(its command was not found; put its arguments in "args")");
     return runnable(child.command);
+  }
   auto folders = child.env.find("PATH");
   for (auto folder : split(folders == child.env.end() ? "/usr/local/bin:/usr/bin:/bin"
                                                       : std::string_view{folders->second},
@@ -32,7 +36,7 @@ expected<path> find_program(const config::launch& child) {
     if (auto file = runnable(path{folder} / child.command);
         std::filesystem::is_regular_file(file, ignored) && ::access(file.c_str(), X_OK) == 0)
       return file;
-  if (child.command.find(' ') != std::string::npos)
+  if (has_space)
     return fail(R"(its command was not found on the PATH; put its arguments in "args")");
   return fail("its command \"{}\" was not found on the PATH", child.command);
 }
