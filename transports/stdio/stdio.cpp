@@ -135,14 +135,15 @@ private:
 transport_actor start_stdio(runtime& system, const config::settings& settings,
                             std::shared_ptr<duplex> client,
                             std::shared_ptr<const config::process_identity> identity,
-                            session_actor session, std::function<void()> client_left) {
+                            session_actor session,
+                            std::function<void(const transport_actor&)> client_left) {
   auto caller = identity->current(system.wall_time()).value();
   session.send(open_stream{client, caller});
   auto link = std::make_shared<connection>(connection{
       client, std::move(identity), std::move(session), settings.mcp_max_request_bytes, caller});
   auto actor = spawn<transport>(system, placement::loop, link);
   client->start({[actor](auto lines) { actor.send(lines_arrived{std::move(lines)}); },
-                 std::move(client_left)});
+                 [actor, left = std::move(client_left)] { left(actor); }});
   return actor;
 }
 

@@ -22,6 +22,7 @@ using transport_actor = actor<lines_arrived, drain>;
 transport_actor start_stdio(runtime& system, const config::settings& settings,
                             std::shared_ptr<duplex> client,
                             std::shared_ptr<const config::process_identity> identity,
-                            session_actor session, std::function<void()> client_left);
+                            session_actor session,
+                            std::function<void(const transport_actor&)> client_left);
 
 } // namespace graph_os::stdio

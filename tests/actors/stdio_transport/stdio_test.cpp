@@ -34,7 +34,7 @@ struct stdio_bench {
       config::start_identity(settings, std::make_shared<config::secrets>(settings, nullptr),
                              system.wall_time())
           .value(),
-      session.address(), [] {});
+      session.address(), [](const auto&) {});
 };
 
 } // namespace

@@ -37,7 +37,7 @@ class Sandbox {
   #service;
 
   constructor(env) {
-    const passed = Object.entries(process.env).filter(([name]) => /SAN_OPTIONS$/.test(name));
+    const passed = Object.entries(process.env).filter(([name]) => /SAN_OPTIONS$|^ACTOR_/.test(name));
     /** The whole environment of what runs here: no setting leaks in from the developer's. */
     this.env = {
       ...Object.fromEntries(passed),

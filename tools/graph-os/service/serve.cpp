@@ -1,6 +1,8 @@
 #include "tools/graph-os/service/serve.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <thread>
 
@@ -16,6 +18,7 @@ using namespace std::chrono_literals;
 
 /// The official client kills us 4 s after it closes our input, and Kubernetes 30 s after SIGTERM.
 constexpr duration stdio_grace = 1s;
+constexpr duration script_grace = 10min;
 constexpr duration network_grace = 20s;
 
 /// Puts a descriptor's flags back, since a terminal that is left non-blocking upsets the shell.
@@ -31,15 +34,30 @@ private:
   int flags_;
 };
 
+/// Whether all input is there before a word was answered, as from a file or `printf ... |`.
+bool is_scripted() {
+  struct stat status {};
+  pollfd input{STDIN_FILENO, POLLRDHUP, 0};
+  return (::fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode)) ||
+         ::poll(&input, 1, 0) == 1;
+}
+
 void serve_stdio(service& running, const stop_signal& stop) {
   restored_flags in{STDIN_FILENO}, out{STDOUT_FILENO};
   // Whatever a library prints must not land among the protocol's messages.
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   auto client = stdio::make_duplex(running.system(), in.copy(), out.copy(),
                                    running.settings.mcp_max_request_bytes);
-  auto transport = stdio::start_stdio(running.system(), running.settings, client, running.identity,
-                                      running.sessions->open(running.sessions->session_id()),
-                                      [stop] { stop.raise(); });
+  // A script waits for every answer, while a client that hangs up wants us gone.
+  auto at_end = [stop, scripted = is_scripted()](const stdio::transport_actor& transport) {
+    if (scripted)
+      transport.send(stdio::drain{script_grace, [stop](const expected<void>&) { stop.raise(); }});
+    else
+      stop.raise();
+  };
+  auto transport =
+      stdio::start_stdio(running.system(), running.settings, client, running.identity,
+                         running.sessions->open(running.sessions->session_id()), at_end);
   running.adopt_tasks();
   stop.wait();
   running.stop_tasks(stdio_grace / 2);
