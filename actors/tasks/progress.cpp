@@ -38,7 +38,7 @@ void task_fields(Progress& state, Visit visit) {
 
 auto writing_to(json& object) {
   return [&object](const char* name, const auto& value) {
-    if (json stored = value; stored != "")
+    if (json stored = value; !stored.is_string() || !stored.get_ref<std::string&>().empty())
       object[name] = std::move(stored);
   };
 }

@@ -52,8 +52,8 @@ public:
 
   /// The preview has accepted these arguments, with this same catalog.
   void submit(builtin_call call) const {
-    system_.run_blocking([*this, approval_id = call.record->approval_id,
-                          approved_by = call.record->approved_by,
+    const auto& record = *call.record;
+    system_.run_blocking([*this, approval_id = record.approval_id, approved_by = record.approved_by,
                           call = std::move(call)]() mutable {
       auto now = system_.wall_time();
       auto task = std::make_shared<tasks::new_task>(tasks::new_task{

@@ -135,7 +135,7 @@ const map& value::as_map() const {
 }
 
 const value& value::operator[](std::string_view key) const {
-  static const value absent;
+  static const value absent{};
   const map& entries = as_map();
   const auto found = entries.find(key);
   return found == entries.end() ? absent : found->second;

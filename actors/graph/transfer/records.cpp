@@ -29,7 +29,7 @@ std::string take_name(map& record, field_names names) {
 }
 
 value take_properties(map& record) {
-  const value given = to_object(take_field(record, {{"properties"}}), "properties");
+  value given = to_object(take_field(record, {{"properties"}}), "properties");
   if (record.empty())
     return given;
   for (const auto& [key, item] : given.as_map())

@@ -93,7 +93,7 @@ TEST_CASE_METHOD(random_graph, "DISTINCT after a variable length finds the ends 
   for (const std::string length : {"*", "*0..", "*1", "*..2", "*..3", "*..4", ":S*", "*0"}) {
     for (const std::string arrow : {"", ">"}) {
       const std::string rest =
-          length + "]-" + arrow + "(b) RETURN DISTINCT a.id, b.id ORDER BY a.id, b.id";
+          fmt::format("{}]-{}(b) RETURN DISTINCT a.id, b.id ORDER BY a.id, b.id", length, arrow);
       INFO(rest);
       // Naming the relationships makes it follow every trail.
       CHECK(rows("MATCH (a)-[" + rest) == rows("MATCH (a)-[named" + rest));
@@ -105,32 +105,34 @@ TEST_CASE_METHOD(random_graph, "the shortest paths are the shortest of all paths
   grow(9, 11);
   for (const std::string hop : {"-[*]->", "-[*]-", "<-[:S*..2]-", "-[*2..]-"}) {
     const std::string ends = "MATCH (a), (b) WHERE a <> b ";
-    const std::string shortest = ends + "MATCH p = (a)" + hop +
-                                 "(b) WITH a, b, min(length(p)) AS least, collect(p) AS every ";
+    const std::string shortest = fmt::format(
+        "{}MATCH p = (a){}(b) WITH a, b, min(length(p)) AS least, collect(p) AS every ", ends, hop);
     INFO(hop);
     const std::string all =
-        rows(ends + "MATCH p = allShortestPaths((a)" + hop + "(b)) RETURN p ORDER BY p");
+        rows(fmt::format("{}MATCH p = allShortestPaths((a){}(b)) RETURN p ORDER BY p", ends, hop));
     REQUIRE(all.starts_with("[["));
     CHECK(all ==
           rows(shortest + "UNWIND every AS p WITH p WHERE length(p) = least RETURN p ORDER BY p"));
-    CHECK(rows(ends + "MATCH p = shortestPath((a)" + hop +
-               "(b)) RETURN a.id, b.id, length(p) ORDER BY a, b") ==
-          rows(shortest + "RETURN a.id, b.id, least ORDER BY a, b"));
+    CHECK(rows(fmt::format(
+              "{}MATCH p = shortestPath((a){}(b)) RETURN a.id, b.id, length(p) ORDER BY a, b", ends,
+              hop)) == rows(shortest + "RETURN a.id, b.id, least ORDER BY a, b"));
   }
 }
 
 TEST_CASE_METHOD(random_graph, "a mangled query is answered or refused, and nothing worse") {
   grow(4, 6);
   const std::vector<std::string> queries{
-      "MATCH p = ( a :A { v : 1 } ) - [ r :S * 1 .. 2 ] -> ( b ) WHERE a . v < 2 RETURN DISTINCT b "
-      ", p",
-      "MATCH ( a ) WITH a , count ( * ) AS r ORDER BY r SKIP 1 WHERE ( a ) -- ( ) RETURN a { .* , "
-      "r }",
+      ("MATCH p = ( a :A { v : 1 } ) - [ r :S * 1 .. 2 ] -> ( b ) WHERE a . v < 2 RETURN DISTINCT "
+       "b "
+       ", p"),
+      ("MATCH ( a ) WITH a , count ( * ) AS r ORDER BY r SKIP 1 WHERE ( a ) -- ( ) RETURN a { .* , "
+       "r }"),
       "UNWIND [ 1 , null ] AS a MERGE ( b :B ) ON MATCH SET b . v = a WITH * DETACH DELETE b",
-      "MATCH ( a ) , ( b ) RETURN [ p IN nodes ( shortestPath ( ( a ) - [ r * 0 .. ] - ( b ) ) ) | "
-      "p ]",
-      "MATCH ( a ) RETURN CASE a WHEN 1 THEN reduce ( b = 0 , r IN collect ( a ) | b + r ) END , "
-      "a"};
+      ("MATCH ( a ) , ( b ) RETURN [ p IN nodes ( shortestPath ( ( a ) - [ r * 0 .. ] - ( b ) ) ) "
+       "| "
+       "p ]"),
+      ("MATCH ( a ) RETURN CASE a WHEN 1 THEN reduce ( b = 0 , r IN collect ( a ) | b + r ) END , "
+       "a")};
   size_t answered = 0;
   for (int round = 0; round < 1500; ++round) {
     const std::string original = any(queries);

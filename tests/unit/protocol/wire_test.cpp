@@ -18,7 +18,8 @@ json random_value(std::mt19937& random, int depth = 0) {
   for (auto left = random() % 5; left > 0; --left)
     text += pieces[random() % pieces.size()];
   auto kind = depth == 0 ? 5 + random() % 2 : random() % (depth < 4 ? 7 : 5);
-  std::vector<json> scalars{nullptr, true, static_cast<int>(random()), random() / 7.0, text};
+  std::vector<json> scalars{nullptr, true, static_cast<int>(random()),
+                            static_cast<double>(random()) / 7, text};
   if (kind < 5)
     return scalars[kind];
   auto container = kind == 5 ? json::array() : json::object();
