@@ -1,1 +1,1 @@
-graph_os_library(fetch USES secrets CURL::libcurl)
+graph_os_library(fetch USES secrets libcurl_on_demand)

@@ -1,1 +1,1 @@
-graph_os_library(upstream_oauth USES catalog_file CURL::libcurl)
+graph_os_library(upstream_oauth USES catalog_file libcurl_on_demand)
