@@ -9,5 +9,5 @@ target_link_libraries(graph-os PRIVATE
   login
   pins_commands
   )
-# Fewer pages and relocations for the loader: every editor window pays for a start.
-target_link_options(graph-os PRIVATE LINKER:--as-needed,--gc-sections,-z,pack-relative-relocs)
+# Fewer libraries and pages for the loader: every editor window pays for a start.
+target_link_options(graph-os PRIVATE LINKER:--as-needed,--gc-sections)
