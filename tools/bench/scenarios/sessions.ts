@@ -8,7 +8,9 @@ export const about = "the memory of 10,000 idle sessions, each of which has made
 
 export async function run(bench: Bench): Promise<void> {
   const count = bench.scaled(10_000);
-  const { pid, url, headers } = await graphOs(bench);
+  // One principal may hold half of the sessions.
+  const settings = { MCP_MAX_SESSIONS: 3 * count + 100 };
+  const { pid, url, headers } = await graphOs(bench, { settings });
   const mcp = `${url}/mcp`;
   const call = async (session: Record<string, string>) => {
     if (!(await accepts(sessionTarget(mcp, session, echoCall))))
