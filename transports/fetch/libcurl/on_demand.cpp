@@ -50,6 +50,8 @@ auto set_option(Function* set, Handle* handle, Option option, va_list value) {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
+// libcurl's own signatures have an enum before the dots.
+// NOLINTBEGIN(clang-diagnostic-varargs)
 // clang-format off
 FORWARD(CURLcode, curl_global_init, (long flags), flags)
 FORWARD(void, curl_free, (void* memory), memory)
@@ -90,3 +92,4 @@ using read_url = const CURLU;
 FORWARD(CURLUcode, curl_url_get, (read_url* url, CURLUPart what, char** part, unsigned flags), url, what, part, flags)
 FORWARD(CURLUcode, curl_url_set, (CURLU* url, CURLUPart what, const char* part, unsigned flags), url, what, part, flags)
 // clang-format on
+// NOLINTEND(clang-diagnostic-varargs)
