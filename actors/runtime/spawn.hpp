@@ -113,7 +113,13 @@ private:
               [this](parcel<Messages>& message) { state_->handle(message.content); }...};
     }
 
-    void on_exit() override { state_.reset(); }
+    // With several threads, the last reference may be that of a sender, who may hold a lock that
+    // the state's destructor takes. So an actor that ends that way is destroyed elsewhere.
+    void on_exit() override {
+      if (context_.system.threads() > 1 && this->ctrl()->strong_refs == 0)
+        context_.system.run_blocking([ended = std::move(state_)] {});
+      state_.reset();
+    }
 
   private:
     actor_context context_;
