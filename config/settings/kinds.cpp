@@ -75,6 +75,11 @@ expected<log::level> read_log_level(const json& value) {
   });
 }
 
+expected<log_format> read_log_format(const json& value) {
+  constexpr std::array<std::string_view, 2> names{"text", "json"};
+  return read_choice(value, names).map([](size_t index) { return static_cast<log_format>(index); });
+}
+
 expected<scope_map> read_scope_map(const json& value) {
   auto object = read_object(value);
   if (!object)

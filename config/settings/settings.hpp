@@ -17,6 +17,8 @@ enum class profile : uint8_t { tiny, single_node_prod, enterprise };
 
 enum class transport : uint8_t { stdio, streamable_http };
 
+enum class log_format : uint8_t { text, json };
+
 std::string_view to_string(profile value);
 
 /// An OAuth client: `KG_IDENTITY_OAUTH2`, or a remote child's `oauth` key.
@@ -56,6 +58,7 @@ struct settings {
   profile deployment_profile{};
   std::filesystem::path mcp_config;
   log::level log_level{};
+  config::log_format log_format{};
 
   transport mcp_transport{};
   std::string mcp_host;
@@ -80,6 +83,8 @@ struct settings {
   std::string vault_token_ref;
 
   std::vector<std::string> graph_service_endpoints;
+  std::string graph_service_password_ref;
+  std::string state_key_ref;
   duration graph_query_timeout{};
   size_t graph_query_memory_bytes{};
 
@@ -91,6 +96,8 @@ struct settings {
   std::vector<std::string> mcp_allowed_hosts;
   std::vector<std::string> mcp_allowed_origins;
   std::string mcp_public_base_url;
+  std::string mcp_replica_url;
+  std::string mcp_metrics_token_ref;
 
   size_t mcp_max_request_bytes{};
   size_t mcp_max_result_bytes{};
@@ -126,6 +133,11 @@ struct settings {
   std::string findings_llm_url;
   std::string findings_llm_model;
   std::string findings_llm_key_ref;
+
+  std::string otel_exporter_otlp_endpoint;
+  std::string otel_exporter_otlp_headers_ref;
+  std::string otel_service_name;
+  size_t otel_traces_percent{};
 
   size_t actor_threads{};
   size_t actor_session_pool{};
