@@ -4,6 +4,8 @@
 #include <caf/resumable.hpp>
 #include <caf/scoped_execution_unit.hpp>
 
+#include "actors/runtime/spawn.hpp"
+
 namespace graph_os {
 namespace {
 
@@ -12,8 +14,16 @@ constexpr size_t messages_per_run = 256;
 constexpr size_t runs_per_drain = 64;
 
 thread_local bool draining = false;
+thread_local std::vector<callback<>> after_drain;
 
 } // namespace
+
+void detail::after_ready_actors(callback<> action) {
+  if (draining)
+    after_drain.push_back(std::move(action));
+  else
+    action();
+}
 
 loop_scheduler::loop_scheduler(caf::actor_system& system, asio::io_context& loop, size_t threads)
     : abstract_coordinator{system}, loop_{loop}, threads_{threads} {}
@@ -51,6 +61,9 @@ void loop_scheduler::drain() {
       intrusive_ptr_release(job);
   }
   draining = false;
+  for (const auto& action : after_drain)
+    action();
+  after_drain.clear();
   if (runs == runs_per_drain)
     asio::post(loop_, [this] { drain(); });
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "actors/runtime/actor_state.hpp"
+#include "actors/runtime/gauges.hpp"
 #include "config/base/log.hpp"
 
 /// Puts a typed CAF actor and its supervisor behind an `actor` address. This is the one header
@@ -22,17 +23,34 @@ enum class placement {
 
 namespace detail {
 
+/// Runs `action` once no actor on this thread has work left; at once if this is no actor's turn.
+void after_ready_actors(callback<> action);
+
+/// Counts as one in a gauge while it exists.
+class counted {
+public:
+  explicit counted(std::atomic<int64_t>& gauge) : gauge_{&gauge} { ++gauge; }
+
+private:
+  struct count_down {
+    void operator()(std::atomic<int64_t>* gauge) const { --*gauge; }
+  };
+
+  std::unique_ptr<std::atomic<int64_t>, count_down> gauge_;
+};
+
 /// CAF 0.17 wants messages that it can copy and serialize. Ours have one receiver in this process.
 template <class Message>
 struct parcel {
-  explicit parcel(Message&& from) : content{std::move(from)} {}
-  parcel() : content{never()} {}
-  parcel(const parcel&) : content{never()} {}
+  parcel(Message&& from, actor_tally& tally) : content{std::move(from)}, waiting{tally.waiting} {}
+  parcel() : parcel{never()} {}
+  parcel(const parcel&) : parcel{never()} {}
   parcel(parcel&&) noexcept = default;
 
-  static Message never() { std::abort(); }
+  static parcel never() { std::abort(); }
 
   Message content;
+  counted waiting;
 };
 
 } // namespace detail
@@ -59,8 +77,12 @@ public:
       : system_{system}, where_{where}, make_{std::move(make)} {}
 
   void put(std::variant<Messages...>&& content) override {
-    std::visit([to = current()](auto& one) { caf::anon_send(to, parcel{std::move(one)}); },
-               content);
+    if (where_ == placement::loop || system_.threads() != 1)
+      return deliver(current(), content);
+    // Waking a thread costs more than a message, so it gets what one run of the loop has for it at
+    // once. With several loop threads, that could change the order of one sender's messages.
+    after_ready_actors(
+        [to = current(), content = std::move(content)]() mutable { deliver(to, content); });
   }
 
   void start(bool restarted) {
@@ -83,11 +105,23 @@ private:
   using handle =
       caf::typed_actor<caf::reacts_to<parcel<callback<>>>, caf::reacts_to<parcel<Messages>>...>;
 
+  /// As a handler's result, it spares CAF the making of an empty response.
+  using no_response = caf::delegated<void>;
+
+  static actor_tally& tally() {
+    static auto& own = tally_of(State::kind);
+    return own;
+  }
+
+  static void deliver(const handle& to, std::variant<Messages...>& content) {
+    std::visit([&to](auto& one) { caf::anon_send(to, parcel{std::move(one), tally()}); }, content);
+  }
+
   struct mailbox_turns final : turns {
     explicit mailbox_turns(caf::actor_addr of) : owner{std::move(of)} {}
     void post(callback<> action) const override {
       if (auto alive = caf::actor_cast<handle>(owner))
-        caf::anon_send(alive, parcel{std::move(action)});
+        caf::anon_send(alive, parcel{std::move(action), tally()});
     }
     caf::actor_addr owner;
   };
@@ -109,8 +143,14 @@ private:
     typename handle::behavior_type make_behavior() override {
       context_.own_turns = std::make_shared<mailbox_turns>(this->address());
       state_ = std::exchange(make_, nullptr)(context_);
-      return {[](parcel<callback<>>& action) { action.content(); },
-              [this](parcel<Messages>& message) { state_->handle(message.content); }...};
+      return {[](parcel<callback<>>& action) {
+                action.content();
+                return no_response{};
+              },
+              [this](parcel<Messages>& message) {
+                state_->handle(message.content);
+                return no_response{};
+              }...};
     }
 
     // With several threads, the last reference may be that of a sender, who may hold a lock that
@@ -136,6 +176,7 @@ private:
   void restart() {
     using namespace std::chrono_literals;
     log::warning("the {} actor stopped and is started again", State::kind);
+    ++tally().restarts;
     auto now = system_.now();
     failures_ = now - std::exchange(last_failure_, now) < 2s ? failures_ + 1 : 1;
     if (failures_ <= 5)
@@ -153,6 +194,7 @@ private:
   handle current_;
   instant last_failure_;
   size_t failures_ = 0;
+  counted exists_{tally().actors};
 };
 
 } // namespace detail
