@@ -9,6 +9,13 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protec
   # GCC 12 reports these in the standard library's own inlined code.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
+# A release is built for speed where every call passes, and for size where none does: all that is
+# mapped counts as the memory of an idle process.
+set(built_for_speed base protocol runtime schema session fleet_server child_connection audit
+  audit_journal pipe_link http http_routing http_server stdio_transport)
+set(built_for_size settings catalog_file upstream_oauth console cli doctor governance graph_commands
+  pins_commands server_lists service login client_commands setup_commands console_command)
+
 # Makes a library of the sources in the calling folder, and a Catch2 program from each of
 # tests/unit/NAME (test_NAME) and tests/actors/NAME (test_NAME_actors).
 function(graph_os_library name)
@@ -17,6 +24,11 @@ function(graph_os_library name)
   if(sources)
     add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC ${arg_USES})
+    if(name IN_LIST built_for_speed)
+      target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+    elseif(name IN_LIST built_for_size)
+      target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+    endif()
   else()
     add_library(${name} INTERFACE)
     target_link_libraries(${name} INTERFACE ${arg_USES})

@@ -35,7 +35,13 @@ json scalar_to_json(std::string_view token) {
 class walk {
 public:
   walk(std::string_view text, duplicate_keys duplicates, size_t deepest)
-      : text_{text}, duplicates_{duplicates}, deepest_{deepest} {}
+      : text_{text},
+        duplicates_{duplicates},
+        deepest_{deepest},
+        has_escapes_{text.find('\\') != std::string_view::npos} {
+    if (duplicates == duplicate_keys::refuse)
+      keys_.reserve(16);
+  }
 
   /// The text is an object or array with padding behind it. Also builds `out`, if there is one.
   std::optional<fault> run(json* out) {
@@ -59,9 +65,16 @@ private:
     return false;
   }
 
-  bool ok(simdjson::error_code code) {
-    return code == simdjson::SUCCESS || reject(true, simdjson::error_message(code));
+  [[gnu::cold]] bool reject(simdjson::error_code code) {
+    return reject(true, simdjson::error_message(code));
   }
+
+  [[gnu::cold]] bool reject_value(std::string_view token) {
+    return reject(true,
+                  fmt::format("the value at byte {} is not valid", token.data() - text_.data()));
+  }
+
+  bool ok(simdjson::error_code code) { return code == simdjson::SUCCESS || reject(code); }
 
   bool visit(lazy::value& value, size_t depth, json* out) {
     auto token = value.raw_json_token();
@@ -77,10 +90,9 @@ private:
 
   bool visit_scalar(std::string_view token, json* out) {
     if (is_string(token)
-            ? !has_valid_escapes(token)
+            ? has_escapes_ && !has_valid_escapes(token)
             : token != "true" && token != "false" && token != "null" && !is_number(token))
-      return reject(true,
-                    fmt::format("the value at byte {} is not valid", token.data() - text_.data()));
+      return reject_value(token);
     if (out)
       *out = scalar_to_json(token);
     return true;
@@ -122,15 +134,17 @@ private:
   }
 
   void note_key(std::string_view key) {
-    keys_.reserve(16);
-    keys_.push_back(key.find('\\') == std::string_view::npos
+    keys_.push_back(!has_escapes_ || key.find('\\') == std::string_view::npos
                         ? key.substr(1, key.size() - 2)
                         : std::string_view{unescaped_keys_.emplace_front(to_string(key))});
   }
 
   bool keys_differ(size_t first_key) {
     auto first = keys_.begin() + static_cast<ptrdiff_t>(first_key);
-    std::sort(first, keys_.end());
+    // Any order will do, and lengths differ more often than letters.
+    std::sort(first, keys_.end(), [](std::string_view a, std::string_view b) {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    });
     if (auto twice = std::adjacent_find(first, keys_.end()); twice != keys_.end())
       return reject(false, fmt::format("the key {} appears twice", quote(shortened(*twice, 64))));
     keys_.resize(first_key);
@@ -140,6 +154,7 @@ private:
   std::string_view text_;
   duplicate_keys duplicates_;
   size_t deepest_;
+  bool has_escapes_;
   std::vector<std::string_view> keys_;
   std::forward_list<std::string> unescaped_keys_;
   std::optional<fault> fault_;

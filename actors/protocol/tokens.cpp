@@ -14,6 +14,18 @@ namespace {
 constexpr std::string_view escape_letters = "\"\\/bfnrt";
 constexpr std::string_view escaped_characters = "\"\\/\b\f\n\r\t";
 
+/// By the letter after a backslash, the character that the two stand for, or 0.
+constexpr auto short_escapes = [] {
+  std::array<char, 256> table{};
+  for (size_t i = 0; i < escape_letters.size(); ++i)
+    table[escape_letters[i]] = escaped_characters[i];
+  return table;
+}();
+
+char short_escape(std::string_view text) {
+  return text.size() < 2 ? '\0' : short_escapes[static_cast<unsigned char>(text[1])];
+}
+
 /// The code unit of the \uXXXX that `text` starts with.
 std::optional<unsigned> code_unit(std::string_view text) {
   unsigned unit = 0;
@@ -25,12 +37,13 @@ std::optional<unsigned> code_unit(std::string_view text) {
 
 /// Appends what the escape at the start of `text` stands for, and returns its length.
 size_t append_unescaped(std::string& out, std::string_view text) {
-  auto unit = code_unit(text);
-  if (!unit) {
-    if (auto kind = escape_letters.find(text.substr(1, 1)); kind != std::string_view::npos)
-      out += escaped_characters[kind];
-    return std::min<size_t>(text.size(), 2);
+  if (auto character = short_escape(text)) {
+    out += character;
+    return 2;
   }
+  auto unit = code_unit(text);
+  if (!unit)
+    return std::min<size_t>(text.size(), 2);
   auto low = code_unit(text.substr(6)).value_or(0);
   bool pair = *unit >> 10 == 0x36 && low >> 10 == 0x37;
   auto code = pair                  ? 0x10000 + ((*unit & 0x3FF) << 10) + (low & 0x3FF)
@@ -70,15 +83,16 @@ const char* string_end(const char* opening_quote, const char* end) {
 bool has_valid_escapes(std::string_view string_token) {
   for (auto at = string_token.find('\\'); at != std::string_view::npos;
        at = string_token.find('\\', at + 2))
-    if (escape_letters.find(string_token[at + 1]) == std::string_view::npos &&
-        !code_unit(string_token.substr(at)))
+    if (auto escape = string_token.substr(at); short_escape(escape) == 0 && !code_unit(escape))
       return false;
   return true;
 }
 
 bool is_number(std::string_view token) {
+  // Of one or two characters.
   auto take = [&](std::string_view one_of) {
-    bool found = !token.empty() && one_of.find(token.front()) != std::string_view::npos;
+    bool found =
+        !token.empty() && (token.front() == one_of.front() || token.front() == one_of.back());
     token.remove_prefix(found ? 1 : 0);
     return found;
   };
@@ -104,8 +118,11 @@ std::string to_string(std::string_view value) {
   if (!is_string(value) || value.size() < 2)
     return out;
   value = value.substr(1, value.size() - 2);
+  auto at = value.find('\\');
+  if (at == std::string_view::npos)
+    return std::string{value};
   out.reserve(value.size());
-  for (auto at = value.find('\\'); at != std::string_view::npos; at = value.find('\\')) {
+  for (; at != std::string_view::npos; at = value.find('\\')) {
     out += value.substr(0, at);
     value.remove_prefix(at + append_unescaped(out, value.substr(at)));
   }

@@ -38,6 +38,16 @@ private:
   const char* end_;
 };
 
+/// Whether a string, with its quotes, stands for `text`. Every lookup runs this on every key.
+inline bool spells(std::string_view quoted, std::string_view text) {
+  if (quoted.size() < text.size() + 2)
+    return false;
+  std::string_view inner{quoted.data() + 1, quoted.size() - 2};
+  if (!text.empty() && inner.front() != text.front() && inner.front() != '\\')
+    return false;
+  return inner.find('\\') == std::string_view::npos ? inner == text : to_string(quoted) == text;
+}
+
 void append_canonical(std::string& out, std::string_view value) {
   if (is_string(value))
     return append_quoted(out, to_string(value));
@@ -91,11 +101,7 @@ payload payload::part(std::string_view inner) const {
 }
 
 bool equals(std::string_view value, std::string_view text) {
-  if (!is_string(value) || value.size() < text.size() + 2)
-    return false;
-  if (value.find('\\') == std::string_view::npos)
-    return value.substr(1, value.size() - 2) == text;
-  return to_string(value) == text;
+  return is_string(value) && spells(value, text);
 }
 
 std::optional<int64_t> to_integer(std::string_view value) {
@@ -126,9 +132,10 @@ object::object(std::string_view value) {
 }
 
 std::string_view object::operator[](std::string_view name) const {
-  auto found = std::find_if(members_.rbegin(), members_.rend(),
-                            [name](const member& one) { return equals(one.key, name); });
-  return found == members_.rend() ? std::string_view{} : found->value;
+  for (auto one = members_.rbegin(); one != members_.rend(); ++one)
+    if (is_string(one->key) && spells(one->key, name))
+      return one->value;
+  return {};
 }
 
 std::string canonical(std::string_view value) {

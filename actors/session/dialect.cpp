@@ -12,20 +12,26 @@ bool is_cacheable(std::string_view method) {
   return method == "resources/read" || method == "server/discover" || method.ends_with("/list");
 }
 
-std::string to_modern(std::string_view method, std::string_view result) {
+std::string modern_response(const rpc::message& request, std::string_view result) {
+  constexpr std::string_view complete = R"("complete")";
   wire::object fields{result};
+  if (auto type = fields["resultType"];
+      !is_cacheable(request.method) && fields.size() > 0 && (type.empty() || type == complete)) {
+    // The usual result, which may be large, is copied just once.
+    auto text = rpc::response(request.id, result);
+    return std::move(type.empty() ? text.insert(text.size() - 2, R"(,"resultType":"complete")")
+                                  : text);
+  }
   wire::writer out{result.size() + 96};
-  if (is_cacheable(method)) {
+  if (is_cacheable(request.method)) {
     // Whatever a child says, what a caller may read here depends on the caller.
     out.add_all(fields, {"resultType", "ttlMs", "cacheScope"})
         .number("ttlMs", std::max<int64_t>(wire::to_integer(fields["ttlMs"]).value_or(0), 0))
         .text("cacheScope", "private");
-  } else if (wire::equals(fields["resultType"], "complete")) {
-    return "";
   } else {
     out.add_all(fields, {"resultType"});
   }
-  return out.raw("resultType", R"("complete")").finish();
+  return rpc::response(request.id, out.raw("resultType", complete).finish());
 }
 
 std::string to_older_block(const wire::object& block, mcp::revision revision) {
@@ -70,8 +76,9 @@ client_reply to_reply(const rpc::message& request, mcp::revision revision,
                       const mcp::outcome& ending) {
   if (const auto* result = std::get_if<mcp::result>(&ending)) {
     auto text = result->object.text();
-    auto changed =
-        revision == mcp::modern ? to_modern(request.method, text) : to_legacy(text, revision);
+    if (revision == mcp::modern)
+      return {modern_response(request, text)};
+    auto changed = to_legacy(text, revision);
     return {rpc::response(request.id, changed.empty() ? text : changed)};
   }
   if (const auto* failure = std::get_if<rpc::failure>(&ending)) {

@@ -148,7 +148,13 @@ step<bool> session::serve(call& current) {
   else if (!current.request.reply && !current.cancelled)
     co_await input.await_retry(current);
   respond(current, ending);
-  later([this, number = current.number] { forget(number); });
+  // A call cannot destroy the frame that it runs in.
+  if (finished_.empty())
+    later([this] {
+      for (auto number : std::exchange(finished_, {}))
+        forget(number);
+    });
+  finished_.push_back(current.number);
   co_return true;
 }
 

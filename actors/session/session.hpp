@@ -88,6 +88,7 @@ private:
   std::shared_ptr<session_memory> memory_;
   std::unordered_map<std::string, load> loads_;
   std::unordered_map<uint64_t, std::unique_ptr<call>> calls_;
+  std::vector<uint64_t> finished_;
   std::vector<answer<void>> ending_;
 };
 

@@ -14,7 +14,12 @@ constexpr size_t longest_name = 256;
 constexpr size_t longest_detail = 2048;
 
 std::string& start_field(std::string& out, std::string_view name) {
-  return out.append(",\"").append(name).append("\":");
+  auto at = out.size();
+  out.append(name.size() + 4, '"');
+  out[at] = ',';
+  name.copy(&out[at + 2], name.size());
+  out.back() = ':';
+  return out;
 }
 
 void add_text(std::string& out, std::string_view name, std::string_view value) {
@@ -51,6 +56,19 @@ void add_caller(std::string& out, const caller& from) {
   out.back() = ']';
 }
 
+/// One caller's calls mostly follow each other.
+const std::string& caller_fields(const caller_ptr& from) {
+  thread_local caller_ptr last;
+  thread_local std::string fields;
+  if (last != from) {
+    last = nullptr;
+    fields.clear();
+    add_caller(fields, *from);
+    last = from;
+  }
+  return fields;
+}
+
 void add_measures(std::string& out, const audit_record& record) {
   std::array<char, 64> digits;
   if (record.took) {
@@ -76,7 +94,7 @@ void append_fields(std::string& out, const audit_record& record) {
   add_text(out, "call_id", record.call_id);
   add_text(out, "task_id", record.task_id);
   if (record.caller)
-    add_caller(out, *record.caller);
+    out += caller_fields(record.caller);
   add_text(out, "session", record.session);
   add_text(out, "channel", record.channel);
   add_foreign_text(out, "tool", record.tool, longest_name);
