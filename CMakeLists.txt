@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(GRAPH_OS_TESTS "Build the tests and their fixtures" OFF)
+option(GRAPH_OS_FUZZ "Build the libFuzzer programs" OFF)
 option(GRAPH_OS_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/dependencies.cmake)
@@ -21,6 +22,9 @@ file(GLOB components CONFIGURE_DEPENDS
 if(GRAPH_OS_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(GRAPH_OS_TESTS OR GRAPH_OS_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 foreach(component IN LISTS components)
   cmake_path(GET component PARENT_PATH folder)
