@@ -50,6 +50,17 @@ function(graph_os_tests name folder)
   endif()
 endfunction()
 
+# Lets these test programs use tests/support/engine.hpp, and runs each again on PostgreSQL.
+function(graph_os_test_both_engines)
+  if(GRAPH_OS_TESTS)
+    foreach(name IN LISTS ARGN)
+      target_link_libraries(${name} PRIVATE test_engine)
+      add_test(NAME ${name}_postgresql COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+      set_tests_properties(${name}_postgresql PROPERTIES ENVIRONMENT GRAPH_OS_TEST_ENGINE=postgresql)
+    endforeach()
+  endif()
+endfunction()
+
 # GCC takes the sources of a unity build for headers, and then objects to every coroutine's frame.
 function(graph_os_coroutines name)
   target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

@@ -2,6 +2,7 @@
 export { fixture, npmBinary, realServers } from "./children.js";
 export { Events, eventually } from "./events.js";
 export { httpRequest, listen } from "./http.js";
+export { postgres } from "./postgres.js";
 export { binary, isAlive, Process, root } from "./process.js";
 export { accept, decline, readAllPages, refusalOf, sampled, textOf } from "./results.js";
 export { eras, MODERN, LEGACY, pairings } from "./revisions.js";

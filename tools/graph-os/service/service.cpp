@@ -3,6 +3,7 @@
 #include "actors/approvals/approvals.hpp"
 #include "actors/graph/graph.hpp"
 #include "actors/results/results.hpp"
+#include "actors/storage/postgresql/configured.hpp"
 #include "actors/tasks/tasks.hpp"
 #include "actors/workspace/workspace.hpp"
 #include "config/base/files.hpp"
@@ -42,11 +43,10 @@ void keep_renewed(runtime& system, const std::shared_ptr<config::process_identit
 } // namespace
 
 expected<storage::engine_ptr> open_engine(const config::settings& settings) {
-  if (!settings.graph_service_endpoints.empty())
-    return fail(
-        "GRAPH_SERVICE_ENDPOINTS: this build has only the embedded engine, and never falls back "
-        "to it");
-  return storage::sqlite_engine(settings.state_folder);
+  if (settings.graph_service_endpoints.empty())
+    return storage::sqlite_engine(settings.state_folder);
+  return storage::postgresql_engine(
+      settings, std::make_shared<const config::secrets>(settings, make_fetcher()));
 }
 
 service::service(config::settings values, std::optional<scope_set> most)

@@ -3,18 +3,15 @@
 // here, and load the real ones when they are first called.
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <cstdarg>
-#include <stdexcept>
+
+#include "config/base/on_demand.hpp"
 
 namespace {
 
-void* find_in_libcurl(const char* name) {
-  static void* const library = ::dlopen("libcurl.so.4", RTLD_NOW);
-  void* function = library ? ::dlsym(library, name) : nullptr;
-  if (!function)
-    throw std::runtime_error{"libcurl.so.4 cannot be loaded; install libcurl 7.85 or later"};
-  return function;
+const graph_os::on_demand_library& loaded_library() {
+  static const graph_os::on_demand_library libcurl{"libcurl.so.4", "libcurl 7.85 or later"};
+  return libcurl;
 }
 
 /// Passes on an option's one value, whose type the option's number tells.
@@ -30,15 +27,6 @@ auto set_option(Function* set, Handle* handle, Option option, va_list value) {
 } // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define REAL(name) \
-  static const auto real = reinterpret_cast<decltype(&name)>(find_in_libcurl(#name))
-
-#define FORWARD(result, name, parameters, ...) \
-  result name parameters {                     \
-    REAL(name);                                \
-    return real(__VA_ARGS__);                  \
-  }
-
 #define FORWARD_VARIADIC(result, name, handle_type, key_type, call) \
   result(name)(handle_type * handle, key_type key, ...) {           \
     REAL(name);                                                     \
