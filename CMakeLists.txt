@@ -30,3 +30,5 @@ foreach(component IN LISTS components)
   cmake_path(GET component PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/install.cmake)
