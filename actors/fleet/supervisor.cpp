@@ -12,6 +12,7 @@ namespace {
 
 // Editors save in several steps, between which the file may be missing or half written.
 constexpr std::chrono::milliseconds quiet_before_reload{200};
+constexpr size_t entries_a_millisecond_of_rest = 16;
 
 void warn_about(const config::child_entry& entry) {
   if (!entry.problem.empty())
@@ -206,14 +207,22 @@ void supervisor::dismiss(const member& leaving, bool drain) {
                   })});
 }
 
+// Publishing takes time in proportion to the fleet, and so does the rest after it. Otherwise the
+// first listings of a large fleet would take quadratic time.
 void supervisor::publish_soon() {
-  if (!std::exchange(publishing_soon_, true))
-    later([this] {
-      publishing_soon_ = false;
-      if (!stopping_)
-        publish();
-      store_listings();
-    });
+  if (std::exchange(publishing_soon_, true))
+    return;
+  auto publish_now = [this] {
+    publishing_soon_ = false;
+    if (!stopping_)
+      publish();
+    store_listings();
+    rested_at_ = now() + std::chrono::milliseconds{members_.size() / entries_a_millisecond_of_rest};
+  };
+  if (now() < rested_at_)
+    rest_ = after(rested_at_ - now(), publish_now);
+  else
+    later(publish_now);
 }
 
 void supervisor::publish() {
@@ -262,7 +271,8 @@ void supervisor::store_listings() {
         if (!stored)
           log::warning("the catalog cache was not written: {}", stored.error().message);
         storing_ = false;
-        store_listings();
+        if (stopping_ || !publishing_soon_)
+          store_listings();
       });
 }
 

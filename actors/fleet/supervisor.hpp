@@ -70,6 +70,8 @@ private:
   seating seating_;
   std::map<std::string, member> members_;
   bool publishing_soon_ = false;
+  instant rested_at_;
+  timer rest_;
   bool storing_ = false;
 
   std::shared_ptr<file_watch> file_watch_;

@@ -208,7 +208,7 @@ child_request request_for(const call& current, std::string_view method, std::str
   wire::writer passed{0};
   for (const auto& one : message.meta) {
     if (wire::equals(one.key, "progressToken"))
-      request.wants_progress = current.request.stream != nullptr;
+      request.wants_progress = current.request.stream != nullptr && one.value != "null";
     else if (!one.key.starts_with("\"io.modelcontextprotocol/") &&
              one.key.find('\\') == std::string_view::npos)
       passed.add(one);

@@ -7,6 +7,7 @@ namespace graph_os::serving {
 namespace {
 
 constexpr int url_elicitation_required = -32042;
+constexpr int last_reserved_code = -32099;
 
 bool is_cacheable(std::string_view method) {
   return method == "resources/read" || method == "server/discover" || method.ends_with("/list");
@@ -53,6 +54,9 @@ std::string to_legacy(std::string_view result, mcp::revision revision) {
   auto structured = fields["structuredContent"];
   if (structured.empty() || wire::is_object(structured))
     return "";
+  // An older child's null says that there is none, and some clients would show it for the text.
+  if (structured == "null" && fields["resultType"].empty())
+    return wire::with_member(fields, "structuredContent", "");
   return wire::with_member(fields, "structuredContent",
                            wire::writer{}.raw("result", structured).finish());
 }
@@ -67,7 +71,9 @@ int code_for(int code, std::string_view method, mcp::revision revision) {
                                                                      : code;
   if (code == rpc::resource_not_found)
     return rpc::invalid_params;
-  return code == url_elicitation_required ? rpc::internal_error : code;
+  // This revision keeps these codes for itself, and defines none of them.
+  bool reserved = code >= last_reserved_code && code < rpc::unsupported_version;
+  return reserved ? rpc::internal_error : code;
 }
 
 } // namespace

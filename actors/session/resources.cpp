@@ -160,7 +160,9 @@ step<mcp::outcome> list_resources(call& current) {
         items.push_back(prefix.empty() ? std::string{item}
                                        : with_prefix(fields, kind.uri_key, prefix));
     }
-    if (auto next = page["nextCursor"]; wire::is_string(next) && next != share.cursor)
+    // An older child, whose results have no type, ends its list with an empty cursor.
+    if (auto next = page["nextCursor"]; wire::is_string(next) && next != share.cursor &&
+                                        (next != R"("")" || !page["resultType"].empty()))
       cursors.add({wire::quote(share.server->entry->name), next});
   }
   wire::writer members;

@@ -52,14 +52,15 @@ struct official_channel {
     }
     const auto& session = sessions->stateless(message);
     auto param_headers = http.headers("Mcp-Param-");
-    auto stream = open_reply_stream(asked.http, forms, session);
+    auto stream = open_reply_stream(asked.http, forms);
     answer<client_reply> reply = [http = std::move(asked.http), forms, id = std::string{message.id},
                                   meta = has_required_meta(message)](expected<client_reply> made) {
       int status = status_for(made ? made->error_code : 0, meta);
       send_response(*http, forms, status, response_text(id, std::move(made)));
     };
-    session.send(from_client{std::move(message), std::move(asked.caller), channel::official,
-                             std::move(stream), std::move(reply), std::move(param_headers)});
+    session.send(from_client{std::move(message), std::move(asked.caller), channel::official, stream,
+                             std::move(reply), std::move(param_headers)});
+    tell_when_lost(stream, session);
   }
 
   /// A GET or a DELETE.

@@ -50,11 +50,12 @@ route plain_call_route(std::string path, std::string_view channel, runtime& syst
     if (!message)
       return send_failure(*asked.http, 400, "", message.error().cause);
     const auto& session = sessions->stateless(*message);
-    auto stream = open_reply_stream(asked.http, {.events = false}, session);
+    auto stream = open_reply_stream(asked.http, {.events = false});
     session.send(from_client{std::move(*message), asked.caller, channel, stream,
                              [http = asked.http](expected<client_reply> reply) {
                                send_tool_result(*http, std::move(reply));
                              }});
+    tell_when_lost(stream, session);
   };
   return {"POST", std::move(path), open_to::token,
           [&system, call](request asked) { with_json_body(system, std::move(asked), call); }};

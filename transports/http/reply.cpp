@@ -16,16 +16,17 @@ bool takes_stream(exchange& http) {
   return can;
 }
 
-sink_ptr open_reply_stream(const exchange_ptr& http, answer_forms forms,
-                           const session_actor& session) {
-  auto sink = std::make_shared<event_sink>(http, forms.events);
+sink_ptr open_reply_stream(const exchange_ptr& http, answer_forms forms) {
   if (forms.events)
     http->keep_alive();
-  http->on_lost([session, weak = std::weak_ptr{sink}] {
+  return std::make_shared<event_sink>(http, forms.events);
+}
+
+void tell_when_lost(const sink_ptr& sink, const session_actor& session) {
+  sink->http->on_lost([session, weak = std::weak_ptr{sink}] {
     if (auto stream = weak.lock())
       session.send(stream_closed{std::move(stream)});
   });
-  return sink;
 }
 
 std::string response_text(std::string_view id, expected<client_reply> reply) {

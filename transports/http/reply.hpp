@@ -38,10 +38,13 @@ private:
 
 using sink_ptr = std::shared_ptr<event_sink>;
 
-/// The stream for what comes before the response to a POST. `session` hears when the client
-/// leaves; for a client that takes no events, that is all that the stream is for.
-sink_ptr open_reply_stream(const exchange_ptr& http, answer_forms forms,
-                           const session_actor& session);
+/// The stream for what comes before the response to a POST. For a client that takes no events, it
+/// only stands for the connection.
+sink_ptr open_reply_stream(const exchange_ptr& http, answer_forms forms);
+
+/// Has `session` hear when the client leaves. Call it after sending the request: the client may
+/// have left already, and a session forgets the end of a stream that it does not know yet.
+void tell_when_lost(const sink_ptr& sink, const session_actor& session);
 
 /// The response to the request `id`, also when the session actor has died or ended without one.
 std::string response_text(std::string_view id, expected<client_reply> reply);

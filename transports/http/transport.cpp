@@ -73,9 +73,7 @@ public:
       return refuse(*http, 400, "Invalid request: only revision 2025-03-26 has batches");
     bool any_request = std::ranges::any_of(messages, &rpc::message::is_request);
     // A session actor that has a stream may ask questions on it.
-    auto stream = any_request && ask.forms.events
-                      ? open_reply_stream(http, ask.forms, session->actor)
-                      : nullptr;
+    auto stream = any_request && ask.forms.events ? open_reply_stream(http, ask.forms) : nullptr;
     auto respond = [http, forms = ask.forms](std::string text) {
       send_response(*http, forms, 200, std::move(text));
     };
@@ -84,10 +82,12 @@ public:
       for (auto& message : messages)
         feed(*session, ask.asked, std::move(message), stream,
              [batch](std::string text) { batch->add(std::move(text)); });
-      return;
+    } else {
+      for (auto& message : messages)
+        feed(*session, ask.asked, std::move(message), stream, respond);
     }
-    for (auto& message : messages)
-      feed(*session, ask.asked, std::move(message), stream, respond);
+    if (stream)
+      tell_when_lost(stream, session->actor);
     if (!any_request)
       http->respond(202);
   }
@@ -99,13 +99,13 @@ public:
     if (auto earlier = session->stream.lock())
       earlier->http->respond(200);
     auto sink = std::make_shared<event_sink>(ask.asked.http);
+    attach(*session, sink, ask.asked.caller);
     sink->http->on_lost([&clock = system(), actor = session->actor, use = session->use,
                          weak = std::weak_ptr{sink}] {
       use->last = clock.now();
       if (auto stream = weak.lock())
         actor.send(stream_closed{std::move(stream)});
     });
-    attach(*session, sink, ask.asked.caller);
     sink->http->send_event("");
   }
 

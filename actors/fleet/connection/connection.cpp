@@ -133,6 +133,12 @@ void connection::work_off_backlog() {
 void connection::hear(heard message) {
   if (auto* noise = std::get_if<heard_noise>(&message))
     return note("stdout: " + noise->line);
+  if (auto* batch = std::get_if<heard_batch>(&message)) {
+    for (auto& one : batch->messages)
+      if (phase_ != phase::closed)
+        hear(std::move(one));
+    return;
+  }
   ++messages_heard_;
   if (auto* response = std::get_if<heard_response>(&message))
     return finish(response->request, {.outcome = std::move(response->outcome)});
@@ -224,6 +230,7 @@ void connection::handle(close_connection&) {
 void connection::close() {
   phase_ = phase::closed;
   flights_.clear();
+  abandoned_writes_.clear();
   subscriptions_.clear();
   questions_.clear();
   backlog_.clear();

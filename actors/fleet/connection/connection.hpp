@@ -37,6 +37,7 @@ private:
     request_ptr request;
     callback<call_result> receiver;
     timer deadline;
+    instant since;
   };
 
   /// A `subscriptions/listen` at a child of 2026-07-28.
@@ -94,6 +95,8 @@ private:
   request_id send_own(const child_request& request, callback<call_result> receiver);
   void finish(request_id id, call_result result);
   void abandon(request_id id, std::string_view reason);
+  void follow_abandoned_write(request_id id);
+  void write_has_stopped(request_id id);
   void set_deadline(request_id id, duration timeout);
   void time_out(request_id id, duration timeout);
   void check_pulse(duration patience);
@@ -142,6 +145,9 @@ private:
   size_t listings_in_a_row_ = 0;
 
   std::map<request_id, flight> flights_;
+
+  /// Writes that nobody waits for, while the child may still be working on them.
+  std::map<request_id, flight> abandoned_writes_;
   request_id last_id_ = 0;
   bool checking_pulse_ = false;
   std::string log_level_;

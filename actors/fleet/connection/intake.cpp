@@ -1,5 +1,6 @@
 #include "actors/fleet/connection/intake.hpp"
 
+#include "actors/protocol/batch.hpp"
 #include "config/base/text.hpp"
 
 namespace graph_os::fleet {
@@ -17,14 +18,58 @@ wire::payload masked(wire::payload part, const config::mask& secrets) {
   return wire::payload{std::move(text)};
 }
 
-mcp::outcome result_of(wire::payload result, bool modern) {
-  if (modern) {
-    wire::object fields{result.text()};
-    if (wire::equals(fields["resultType"], "input_required"))
-      return mcp::input_needed{result.part(fields["inputRequests"]),
-                               result.part(fields["requestState"])};
+mcp::refusal invalid_answer(std::string_view why) {
+  return {mcp::refusal_code::unavailable, fmt::format("its answer is not valid: {}", why),
+          mcp::executed::unknown};
+}
+
+mcp::outcome result_of(const wire::payload& result, const config::mask& secrets, bool modern) {
+  wire::object fields{modern ? result.text() : ""};
+  auto given = [&](std::string_view key) {
+    auto value = fields[key];
+    return value == "null" ? "" : value;
+  };
+  auto type = given("resultType");
+  if (type.empty() || wire::equals(type, "complete"))
+    return mcp::result{masked(result, secrets)};
+  if (!wire::equals(type, "input_required"))
+    return invalid_answer("its resultType is neither complete nor input_required");
+  auto requests = given("inputRequests");
+  auto state = given("requestState");
+  if (requests.empty() && state.empty())
+    return invalid_answer("it needs input, but has neither inputRequests nor requestState");
+  // The state goes to nobody but the child, which must get it back exactly.
+  return mcp::input_needed{masked(result.part(requests), secrets), result.part(state)};
+}
+
+heard take_apart(rpc::message& read, upstream::request_id during, const config::mask& secrets,
+                 bool modern) {
+  const auto& whole = read.text;
+  if (read.type != rpc::message::kind::response) {
+    auto params = wire::object{whole.text()}["params"];
+    return heard_method{std::string{read.id}, std::move(read.method),
+                        masked(whole.part(wire::is_object(params) ? params : ""), secrets), during};
   }
-  return mcp::result{std::move(result)};
+  auto request = own_id(read.id);
+  if (!read.result.empty())
+    return heard_response{request, result_of(whole.part(read.result), secrets, modern)};
+  return heard_response{request != 0 ? request : during,
+                        rpc::failure{masked(whole.part(read.error), secrets)}};
+}
+
+/// Nothing unless the text is an array of messages; many a line of a log starts with a bracket.
+std::optional<heard_batch> batch_in(std::string text, upstream::request_id during,
+                                    const config::mask& secrets, bool modern) {
+  auto read = rpc::check(std::move(text), wire::duplicate_keys::allow).and_then(rpc::read_batch);
+  if (!read)
+    return std::nullopt;
+  heard_batch batch;
+  for (auto& one : *read) {
+    if (!one)
+      return std::nullopt;
+    batch.messages.push_back(take_apart(*one, during, secrets, modern));
+  }
+  return batch;
 }
 
 /// A broken response ends its request. A log line that happens to have an "id" must not.
@@ -35,11 +80,8 @@ heard broken(std::string_view text, std::string why, upstream::request_id during
   auto request = is_response ? own_id(fields["id"]) : 0;
   if (request == 0 && !is_response && (during == 0 || !fields["method"].empty()))
     return heard_noise{log_line(std::string{text}, secrets)};
-  return heard_response{
-      request != 0 ? request : during,
-      mcp::refusal{mcp::refusal_code::unavailable,
-                   "its answer is not valid: " + log_line(std::move(why), secrets),
-                   mcp::executed::unknown}};
+  return heard_response{request != 0 ? request : during,
+                        invalid_answer(log_line(std::move(why), secrets))};
 }
 
 } // namespace
@@ -51,6 +93,9 @@ upstream::request_id own_id(std::string_view value) {
 
 heard digest(upstream::received message, const config::mask& secrets, bool modern) {
   auto& [text, during] = message;
+  if (wire::is_array(trim(text)))
+    if (auto batch = batch_in(text, during, secrets, modern))
+      return std::move(*batch);
   if (!wire::is_object(trim(text)))
     return broken(text, "it is no JSON object", during, secrets);
   if (auto fault = wire::check(text, wire::duplicate_keys::allow))
@@ -60,16 +105,7 @@ heard digest(upstream::received message, const config::mask& secrets, bool moder
   auto read = rpc::read(whole);
   if (!read)
     return broken(whole.text(), read.error().cause.message(), during, secrets);
-  if (read->type != rpc::message::kind::response) {
-    auto params = wire::object{whole.text()}["params"];
-    return heard_method{std::string{read->id}, std::move(read->method),
-                        masked(whole.part(wire::is_object(params) ? params : ""), secrets), during};
-  }
-  auto request = own_id(read->id);
-  if (!read->result.empty())
-    return heard_response{request, result_of(masked(whole.part(read->result), secrets), modern)};
-  return heard_response{request != 0 ? request : during,
-                        rpc::failure{masked(whole.part(read->error), secrets)}};
+  return take_apart(*read, during, secrets, modern);
 }
 
 std::string log_line(std::string text, const config::mask& secrets) {

@@ -29,7 +29,14 @@ struct heard_noise {
   std::string line;
 };
 
-using heard = std::variant<heard_noise, heard_response, heard_method>;
+struct heard_batch;
+
+using heard = std::variant<heard_noise, heard_response, heard_method, heard_batch>;
+
+/// Revision 2025-03-26 lets a child send several messages as one array.
+struct heard_batch {
+  std::vector<heard> messages;
+};
 
 /// Takes about a millisecond a megabyte. Only a `modern` child's result can be `input_needed`.
 heard digest(upstream::received message, const config::mask& secrets, bool modern);

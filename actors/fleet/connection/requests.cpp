@@ -4,6 +4,10 @@ namespace graph_os::fleet {
 namespace {
 
 constexpr duration least_time_for_pulse = std::chrono::seconds{5};
+constexpr duration least_time_to_stop = std::chrono::seconds{2};
+
+// Less than the usual `queue_timeout`, so that the next write is not refused for it.
+constexpr duration most_time_to_stop = std::chrono::seconds{20};
 
 } // namespace
 
@@ -59,10 +63,14 @@ connection::request_id connection::send_own(const child_request& request,
 void connection::finish(request_id id, call_result result) {
   auto ended = flights_.extract(id);
   if (!ended)
-    return;
+    return write_has_stopped(id);
   const auto& sent = ended.mapped();
   if (!sent.request)
     return sent.receiver(std::move(result));
+  // The Mcp-Param headers follow the tool's schema, so ours may be out of date.
+  if (const auto* failure = std::get_if<rpc::failure>(&result.outcome);
+      failure && dialect_.modern() && failure->code() == rpc::header_mismatch)
+    list_changed();
   result.call = sent.request->call;
   news_.results.push_back(std::move(result));
 }
@@ -81,6 +89,7 @@ void connection::handle(cancel_call& cancel) {
 void connection::abandon(request_id id, std::string_view reason) {
   if (const auto& request = flights_.at(id).request)
     audience_.abandoned(*request, now());
+  follow_abandoned_write(id);
   if (!dialect_.remote || !dialect_.modern()) {
     auto params =
         wire::writer{}.raw("requestId", std::to_string(id)).text("reason", reason).finish();
@@ -89,9 +98,26 @@ void connection::abandon(request_id id, std::string_view reason) {
   link_->abandon(id);
 }
 
+// A child need not say when it has stopped, so a write gets as long again as it has had.
+void connection::follow_abandoned_write(request_id id) {
+  const auto& sent = flights_.at(id);
+  if (!sent.request || sent.request->tier == tier::read)
+    return;
+  auto time = std::clamp(now() - sent.since, least_time_to_stop, most_time_to_stop);
+  abandoned_writes_.emplace(
+      id, flight{.request = sent.request,
+                 .deadline = after(time, in_turn([this, id] { write_has_stopped(id); }))});
+}
+
+void connection::write_has_stopped(request_id id) {
+  if (auto write = abandoned_writes_.extract(id))
+    news_.results.push_back({write.mapped().request->call, mcp::cancelled{}, health::unknown});
+}
+
 void connection::set_deadline(request_id id, duration timeout) {
-  flights_.at(id).deadline =
-      after(timeout, in_turn([this, id, timeout] { time_out(id, timeout); }));
+  auto& sent = flights_.at(id);
+  sent.since = now();
+  sent.deadline = after(timeout, in_turn([this, id, timeout] { time_out(id, timeout); }));
 }
 
 void connection::time_out(request_id id, duration timeout) {

@@ -8,6 +8,7 @@ namespace {
 using mcp::refusal_code;
 
 constexpr uint8_t most_sends = 3;
+constexpr size_t most_suspects = 4096;
 constexpr std::chrono::milliseconds least_wait_for_start{250};
 
 } // namespace
@@ -26,7 +27,7 @@ void server::accept(request_ptr request, answer<mcp::outcome> reply) {
   pending.reply = std::move(reply);
   if (stopping_)
     refuse(pending, refusal_code::unavailable, "it is being stopped");
-  else if (!suspect_)
+  else if (!suspect_ || !suspects_.contains(accountable(*pending.request)))
     place(pending);
   else
     breaker_.send(admit{then<verdict>(
@@ -55,6 +56,18 @@ config::isolation server::isolation() const {
                                                         : entry_->isolation;
 }
 
+// Where principals have connections of their own, each answers for its own failures. The empty key
+// stands for everyone.
+std::string_view server::accountable(const child_request& request) const {
+  bool apart = setup_.stop_when_idle && isolation() != config::isolation::shared;
+  return apart ? std::string_view{request.owner.caller->who.key} : "";
+}
+
+std::string_view server::accountable(connection_id id) const {
+  auto key = setup_.stop_when_idle ? pools_.key_of(id) : "";
+  return isolation() == config::isolation::session ? key.substr(key.find('/') + 1) : key;
+}
+
 pools::demand server::demand_of(const child_request& request, std::string& key) const {
   const auto& [caller, session] = request.owner;
   pools::demand wanted{.alone = request.tier != tier::read && !entry_->parallel_writes};
@@ -71,8 +84,8 @@ pools::demand server::demand_of(const child_request& request, std::string& key) 
 void server::place(call& pending) {
   std::string key;
   auto wanted = demand_of(*pending.request, key);
-  if (hopeless() && !pools_.has_ready(wanted.key))
-    return refuse(pending, refusal_code::unavailable, why_held());
+  if (auto who = accountable(*pending.request); hopeless(who) && !pools_.has_ready(wanted.key))
+    return refuse(pending, refusal_code::unavailable, why_held(who));
   switch (pools_.submit(pending, wanted)) {
     case pools::admission::no_connection:
       return refuse(pending, refusal_code::busy,
@@ -93,8 +106,9 @@ void server::wait_in_queue(call& pending) {
   auto time =
       std::max<duration>(entry_->queue_timeout, for_slot ? duration{} : least_wait_for_start);
   pending.patience = after(time, [this, &pending, for_slot] {
-    if (std::string own; held_ && !pools_.has_ready(demand_of(*pending.request, own).key))
-      refuse(pending, refusal_code::unavailable, why_held());
+    auto who = accountable(*pending.request);
+    if (std::string own; holding(who) && !pools_.has_ready(demand_of(*pending.request, own).key))
+      refuse(pending, refusal_code::unavailable, why_held(who));
     else if (for_slot)
       refuse(pending, refusal_code::busy,
              fmt::format("the call did not get its turn within {} (queue_timeout)",
@@ -136,15 +150,24 @@ void server::take_result(connection_id id, call_result& result) {
   if (found == calls_.end() || found->second.sent_on() != id)
     return;
   auto& pending = found->second;
-  record(result.health, result.health != health::unknown && std::exchange(pending.trial, false));
   const auto* no = std::get_if<mcp::refusal>(&result.outcome);
+  bool timed_out = no && no->code == refusal_code::timeout;
+  if (pending.given_up)
+    return timed_out ? void() : end(pending, mcp::cancelled{});
+  if (result.health == health::failed)
+    suspect(pending);
+  record(result.health, result.health != health::unknown && std::exchange(pending.trial, false));
   if (!no) {
     restarts_.answered();
+    if (auto own = own_restarts_.find(accountable(*pending.request)); own != own_restarts_.end())
+      own->second.policy.answered();
     if (std::holds_alternative<mcp::input_needed>(result.outcome))
       pools_.park(id);
     return end(pending, std::move(result.outcome));
   }
   last_error_ = no->text;
+  if (timed_out)
+    return give_up(pending, refusal_from(*entry_, no->code, no->text, no->ran));
   if (no->ran == mcp::executed::yes)
     return end(pending, refusal_from(*entry_, no->code, no->text, no->ran));
   // A read is repeated once, so that one that kills its child does not go on to kill the next.
@@ -165,8 +188,10 @@ void server::handle(cancel_call& cancel) {
   auto& pending = found->second;
   if (auto id = pending.sent_on(); id != 0) {
     auto& to = children_.at(id);
-    if (std::erase(to.outbox, pending.request) == 0)
+    if (std::erase(to.outbox, pending.request) == 0) {
       to.actor.send(cancel);
+      return give_up(pending, mcp::cancelled{});
+    }
   }
   end(pending, mcp::cancelled{});
 }
@@ -183,9 +208,24 @@ void server::end(call& pending, mcp::outcome outcome) {
     supervise_soon();
 }
 
+// The child may still be at a write that nobody waits for, and the next one must not run beside it.
+void server::give_up(call& pending, mcp::outcome outcome) {
+  if (!pending.alone())
+    return end(pending, std::move(outcome));
+  pending.given_up = true;
+  record(health::unknown, std::exchange(pending.trial, false));
+  pending.reply.deliver(std::move(outcome));
+}
+
 void server::refuse(call& pending, refusal_code code, std::string_view cause) {
   end(pending, refusal_from(*entry_, code, cause,
                             pending.may_have_run ? mcp::executed::unknown : mcp::executed::no));
+}
+
+void server::suspect(const call& failed) {
+  if (suspects_.size() == most_suspects)
+    suspects_.clear();
+  suspects_.emplace(accountable(*failed.request));
 }
 
 void server::record(health state, bool trial) {
@@ -193,6 +233,8 @@ void server::record(health state, bool trial) {
     return;
   if (state != health::unknown)
     suspect_ = state == health::failed;
+  if (state == health::answered)
+    suspects_.clear();
   breaker_.send(call_ended{state, trial});
 }
 

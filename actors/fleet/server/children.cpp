@@ -43,7 +43,7 @@ void server::launch() {
   for (auto& [id, one] : children_) {
     if (held_ || running >= entry_->max_connections)
       return;
-    if (one.stage != child::phase::wanted)
+    if (one.stage != child::phase::wanted || holding(accountable(id)))
       continue;
     ++running;
     one.stage = child::phase::awaiting_seat;
@@ -174,24 +174,27 @@ void server::take_failure(connection_id id, const connection_failure& failure) {
     // However many calls a child takes down with it, it has failed once.
     auto hit =
         calls_where([&](const call& one) { return started ? one.sent_on() == id : one.queued(); });
+    for (auto number : hit)
+      suspect(calls_.at(number));
     if (!hit.empty())
       record(health::failed, std::ranges::any_of(hit, [this](uint64_t number) {
                return std::exchange(calls_.at(number).trial, false);
              }));
-    hold();
+    if (auto who = accountable(id); started && !who.empty())
+      hold_for(who);
+    else
+      hold();
   }
   if (started)
     pools_.retire(id);
   else
     turn_away(id, mcp::refusal_code::unavailable, "it did not start: " + failure.cause);
-  if (!hopeless())
-    return;
   std::vector<connection_id> wanted;
   for (const auto& [other, one] : children_)
-    if (one.stage == child::phase::wanted)
+    if (one.stage == child::phase::wanted && hopeless(accountable(other)))
       wanted.push_back(other);
   for (auto other : wanted)
-    turn_away(other, mcp::refusal_code::unavailable, why_held());
+    turn_away(other, mcp::refusal_code::unavailable, why_held(accountable(other)));
 }
 
 // What a connection that closed in good order has left without a result, it has not sent.
@@ -223,6 +226,18 @@ void server::hold() {
   });
 }
 
+void server::hold_for(std::string_view principal) {
+  auto own = own_restarts_.try_emplace(std::string{principal}).first;
+  auto& policy = own->second.policy;
+  bool was_held = now() < policy.not_before();
+  policy.failed({entry_->max_restarts, entry_->restart_window}, now(), jitter());
+  restart_count_ += !was_held && !policy.exhausted(now()) ? 1 : 0;
+  own->second.next = after(policy.not_before() - now(), [this, own] {
+    own->second.next = after(entry_->restart_window, [this, own] { own_restarts_.erase(own); });
+    supervise();
+  });
+}
+
 void server::rest() {
   resting_ = true;
   rest_ = after(backoff(++rests_in_a_row_, jitter()), [this] {
@@ -231,16 +246,27 @@ void server::rest() {
   });
 }
 
-// A call waits for a child that has crashed to come back, but not for one that does not start.
-bool server::hopeless() const {
-  return held_ && (start_failed_ || restarts_.exhausted(now()));
+// The policy by which no child starts for this principal now, if there is one.
+const restart_policy* server::holding(std::string_view principal) const {
+  if (auto own = own_restarts_.find(principal);
+      own != own_restarts_.end() &&
+      own->second.policy.not_before() > std::max(now(), restarts_.not_before()))
+    return &own->second.policy;
+  return held_ ? &restarts_ : nullptr;
 }
 
-std::string server::why_held() const {
-  return fmt::format(
-      "{}{}; it is started again in {}", last_error_,
-      restarts_.exhausted(now()) ? ", and it has failed too often (max_restarts)" : "",
-      in_seconds(restarts_.not_before() - now()));
+// A call waits for a child that has crashed to come back, but not for one that does not start.
+bool server::hopeless(std::string_view principal) const {
+  const auto* policy = holding(principal);
+  return policy && (start_failed_ || policy->exhausted(now()));
+}
+
+std::string server::why_held(std::string_view principal) const {
+  const auto* held = holding(principal);
+  const auto& policy = held ? *held : restarts_;
+  return fmt::format("{}{}; it is started again in {}", last_error_,
+                     policy.exhausted(now()) ? ", and it has failed too often (max_restarts)" : "",
+                     in_seconds(std::max(policy.not_before() - now(), duration{})));
 }
 
 void server::idle_changed(connection_id id, bool idle) {

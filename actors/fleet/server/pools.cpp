@@ -257,6 +257,11 @@ bool pools::parked(connection_id id) const {
   return owner && owner->parked;
 }
 
+std::string_view pools::key_of(connection_id id) const {
+  const auto* owner = owner_of(id);
+  return owner ? owner->key : "";
+}
+
 bool pools::any_ready() const {
   return std::ranges::any_of(connections_,
                              [](const auto& one) { return one.second.owner && one.second.ready; });

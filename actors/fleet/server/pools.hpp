@@ -34,6 +34,7 @@ public:
   class ticket {
   public:
     bool queued() const { return queue_ != nullptr; }
+    bool alone() const { return alone_; }
 
     /// The connection that it is in flight on, or 0.
     connection_id sent_on() const;
@@ -105,6 +106,9 @@ public:
   /// Whether it waits for a caller who may never come.
   bool spare(connection_id id) const;
   bool parked(connection_id id) const;
+
+  /// The key of its pool; empty for a spare, and once it is retired.
+  std::string_view key_of(connection_id id) const;
 
   bool any_ready() const;
   bool has_ready(std::string_view key) const;

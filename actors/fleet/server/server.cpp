@@ -47,6 +47,7 @@ void server::reconfigure() {
   if (suspect_ || *before != *entry_)
     replace_breaker();
   restarts_ = {};
+  own_restarts_.clear();
   held_ = resting_ = false;
   if (other_child) {
     start_failed_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <unordered_map>
 
 #include "actors/fleet/listing/listing.hpp"
@@ -41,6 +42,15 @@ private:
 
     /// Whether an earlier attempt may have reached the child.
     bool may_have_run = false;
+
+    /// Its caller has had an answer. It keeps its turn until the connection reports it once more.
+    bool given_up = false;
+  };
+
+  /// The restart budget of one principal's own connections.
+  struct own_restarts {
+    restart_policy policy;
+    timer next;
   };
 
   /// A connection, from the wish for it to the end of its child.
@@ -75,6 +85,9 @@ private:
   void flush();
   void take_result(connection_id id, call_result& result);
   void end(call& pending, mcp::outcome outcome);
+  void give_up(call& pending, mcp::outcome outcome);
+  void suspect(const call& failed);
+  std::string_view accountable(const child_request& request) const;
   void refuse(call& pending, mcp::refusal_code code, std::string_view cause);
   void record(health state, bool trial = false);
   config::isolation isolation() const;
@@ -94,10 +107,13 @@ private:
   void take_failure(connection_id id, const connection_failure& failure);
   void recover_calls(connection_id id, const connection_failure& failure);
   void turn_away(connection_id id, mcp::refusal_code code, std::string_view cause);
+  std::string_view accountable(connection_id id) const;
   void hold();
+  void hold_for(std::string_view principal);
   void rest();
-  bool hopeless() const;
-  std::string why_held() const;
+  const restart_policy* holding(std::string_view principal) const;
+  bool hopeless(std::string_view principal) const;
+  std::string why_held(std::string_view principal) const;
   std::optional<instant> end_of_idleness(connection_id id) const;
   void check_idleness(connection_id id);
 
@@ -125,7 +141,11 @@ private:
   /// Whether a call has failed and none has been answered since. Only then is the breaker asked.
   bool suspect_ = false;
 
+  /// Whose calls have failed since. The breaker holds back nobody else.
+  std::set<std::string, std::less<>> suspects_;
+
   restart_policy restarts_;
+  std::map<std::string, own_restarts, std::less<>> own_restarts_;
   size_t restart_count_ = 0;
   bool start_failed_ = false;
 

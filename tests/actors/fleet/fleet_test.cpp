@@ -103,6 +103,77 @@ TEST_CASE("a call that times out or is cancelled is cancelled at the child and f
   CHECK_FALSE(all.newest().closed);
 }
 
+TEST_CASE("a cancelled write keeps its turn until its child answers, dies or has had its time") {
+  fake_fleet all;
+  auto first = all.call(tier::write);
+  all.call(tier::write, fake_fleet::owner("bob"));
+  all.system.advance(5s);
+  all.server().send(cancel_call{1});
+  CHECK(all.how(first) == "cancelled");
+  CHECK(all.children[0]->count("notifications/cancelled") == 1);
+  all.system.advance(4s);
+  CHECK(all.children[1]->calls.empty());
+  SECTION("it answers") {
+    all.children[0]->answer(0);
+  }
+  SECTION("it dies") {
+    all.children[0]->die();
+  }
+  SECTION("it says nothing") {
+    all.system.advance(1s);
+  }
+  all.system.settle();
+  CHECK(all.children[1]->calls.size() == 1);
+}
+
+TEST_CASE("a write that times out keeps its turn for 20 s at most, and reads pass it") {
+  fake_fleet all;
+  auto slow = all.call(tier::write);
+  all.system.advance(300s);
+  CHECK(all.how(slow) == "timeout unknown");
+  all.call(tier::write);
+  all.call(tier::read);
+  all.system.advance(19s);
+  CHECK(all.newest().calls.size() == 2);
+  all.system.advance(1s);
+  CHECK(all.newest().calls.size() == 3);
+}
+
+TEST_CASE("one principal's timeouts hold back another only on a shared connection") {
+  bool shared = GENERATE(false, true);
+  fake_fleet all{fmt::format(R"(,"call_timeout":1,"breaker_threshold":1,"isolation":"{}")",
+                             shared ? "shared" : "principal"),
+                 config::transport::streamable_http};
+  all.call();
+  all.system.advance(1s);
+  auto own = all.call();
+  CHECK(all.how(own) == "circuit_open no");
+  auto others = all.call(tier::read, fake_fleet::owner("bob"));
+  CHECK(all.how(others) == (shared ? "circuit_open no" : "waiting"));
+}
+
+TEST_CASE("a principal whose children keep dying spends no other's restarts") {
+  fake_fleet all{fmt::format(R"(,"max_restarts":1,"restart_window":60,"isolation":"{}")",
+                             GENERATE("principal", "session")),
+                 config::transport::streamable_http};
+  for (int i = 0; i < 2; ++i) {
+    all.call(tier::write);
+    all.system.advance(1s);
+    all.newest().die();
+  }
+  auto own = all.call();
+  CHECK(all.how(own) == "unavailable no");
+  auto others = all.call(tier::read, fake_fleet::owner("bob"));
+  all.newest().die();
+  all.system.advance(1s);
+  all.newest().answer(0);
+  CHECK(all.how(others) == "result");
+  all.system.advance(60s);
+  auto later = all.call();
+  all.newest().answer(0);
+  CHECK(all.how(later) == "result");
+}
+
 TEST_CASE("a child that answers no ping after a timeout is stopped") {
   fake_fleet all{R"(,"call_timeout":10)"};
   all.newest().hangs = true;

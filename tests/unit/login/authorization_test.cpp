@@ -75,3 +75,10 @@ TEST_CASE_METHOD(login_run, "the secret of a client in the catalog is used, and 
         "Basic " + to_base64("mine:client-secret"));
   CHECK_THAT(made.to_text(), !Contains("client-secret"));
 }
+
+TEST_CASE_METHOD(login_run, "a client id stays with its issuer, unless it is a URL") {
+  std::string id = GENERATE("mine", "https://client.test/metadata.json");
+  wanted.child.oauth = {.client_id = id};
+  wanted.earlier = {.issuer = "https://old.test", .client_id = id};
+  CHECK(begin().has_value() == (id != "mine"));
+}

@@ -18,17 +18,25 @@ constexpr size_t activity_bytes = 8 << 20;
 constexpr size_t findings_bytes = 32 << 20;
 constexpr size_t export_bytes = 4 << 20;
 
+/// A parameter that is a whole number; -1 when it is something else.
+int64_t count_in(const http::request& asked, std::string_view name, int64_t if_absent) {
+  auto typed = asked.http->parameter(name);
+  return typed.empty() ? if_absent : wire::to_integer(typed).value_or(-1);
+}
+
 class audit_desk {
 public:
   explicit audit_desk(const sources& from)
       : from_{from}, folder_{audit::folder_of(from.settings)} {}
 
   reply list(const http::request& asked) const {
-    auto wanted = wire::to_integer(asked.http->parameter("limit")).value_or(50);
+    auto wanted = count_in(asked, "limit", 50);
+    if (wanted < 1)
+      return trouble(400, "limit must be a whole number, 1 or more");
     std::vector<std::string> records;
     auto cursor = read(asked, listing_bytes, [&](std::string_view record) {
       records.emplace_back(record);
-      return std::ssize(records) < std::clamp<int64_t>(wanted, 1, 1000);
+      return std::ssize(records) < std::min<int64_t>(wanted, 1000);
     });
     return cursor.map([&](const std::string& next) {
       return wire::writer{}
@@ -71,9 +79,11 @@ public:
 
   /// With `up_to`, a log of more bytes than that is left unchecked.
   reply verify(const http::request& asked) const {
-    if (auto most = wire::to_integer(asked.http->parameter("up_to")))
-      if (auto bytes = log_bytes(); bytes > *most)
-        return wire::writer{}.flag("skipped", true).number("bytes", bytes).finish();
+    auto most = count_in(asked, "up_to", INT64_MAX);
+    if (most < 0)
+      return trouble(400, "up_to must be a number of bytes");
+    if (auto bytes = log_bytes(); bytes > most)
+      return wire::writer{}.flag("skipped", true).number("bytes", bytes).finish();
     auto key = audit::resolve_key(from_.settings.audit_key_ref, *from_.secrets);
     if (!key)
       return trouble(503, "AUDIT_KEY_REF: " + key.error().message);

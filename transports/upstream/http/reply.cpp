@@ -94,11 +94,15 @@ request_failed reply::explain(request_id request) const {
 
 bool responds_to(std::string_view text, request_id request) {
   // A large text is not read to its end on the loop, and its id may be there.
-  wire::object fields{trim(text).substr(0, rpc::large_text)};
-  if (fields["result"].empty() && fields["error"].empty())
-    return false;
-  return text.size() > rpc::large_text ||
-         wire::to_integer(fields["id"]) == static_cast<int64_t>(request);
+  auto start = trim(text).substr(0, rpc::large_text);
+  auto responds = [&](std::string_view message) {
+    wire::object fields{message};
+    if (fields["result"].empty() && fields["error"].empty())
+      return false;
+    return text.size() > rpc::large_text ||
+           wire::to_integer(fields["id"]) == static_cast<int64_t>(request);
+  };
+  return responds(start) || std::ranges::any_of(wire::elements(start), responds);
 }
 
 } // namespace graph_os::upstream::http

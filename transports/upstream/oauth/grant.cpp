@@ -38,11 +38,15 @@ bool grant::belongs_to(const config::oauth_client& configured) const {
 
 expected<void> grant::check_issuer(const std::string& other, const config::oauth_client& configured,
                                    std::string_view server) const {
-  if (configured.client_secret.empty() || !belongs_to(configured) || issuer == other)
+  // A client that we register is made anew, and one that is named by a URL holds anywhere.
+  bool portable = configured.client_secret.empty() &&
+                  (configured.client_id.empty() || configured.client_id.starts_with("https://"));
+  if (portable || !belongs_to(configured) || issuer == other)
     return {};
   return fail(
-      "the server names another authorization server than before, which is not given the client's "
-      "secret; if that change is expected, run `{} --forget`",
+      "the server names another authorization server than before, and the entry's client belongs "
+      "to the "
+      "first; if that change is expected, run `{} --forget`",
       login_command(server));
 }
 
