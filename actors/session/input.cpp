@@ -101,7 +101,8 @@ void client_input::ask_in_turn(uint64_t number, input_round round,
 
 uint64_t client_input::request(const stream_ptr& stream, uint64_t number, std::string_view method,
                                std::string_view params, answer<mcp::outcome> reply) {
-  auto id = owner_.services().numbers++;
+  const auto& kept = owner_.memory().kept;
+  auto id = owner_.services().numbers++ + (kept ? kept->first_question() : 0);
   if (!stream || requests_.size() >= most_open_questions) {
     reply.deliver(
         cannot_ask(stream ? "too many questions are open" : "its request takes no stream"));

@@ -7,24 +7,53 @@
 #include "config/base/text.hpp"
 
 namespace graph_os::serving {
+namespace {
 
-seal::seal() : process_{random_id(6)}, key_{random_bytes(32)} {}
+struct sealed_parts {
+  std::string_view process;
+  std::string_view body;
+};
+
+sealed_parts parts_of(std::string_view sealed) {
+  constexpr size_t longest = 256;
+  auto parts = split(sealed.substr(0, longest), ".");
+  return parts.size() == 4 ? sealed_parts{parts[1], parts[2]} : sealed_parts{};
+}
+
+} // namespace
+
+seal::seal() : seal{random_bytes(32)} {}
+
+seal::seal(std::string key) : process_{random_id(6)}, key_{std::move(key)} {}
+
+std::string seal::key_id() const {
+  return to_hex(hmac_sha256(key_, "key id").substr(0, 16));
+}
+
+std::string seal::wrap_as(std::string_view process, std::string_view body,
+                          std::string_view binding) const {
+  auto signature = hmac_sha256(key_, fmt::format("{}.{}.{}", process, body, binding)).substr(0, 18);
+  return fmt::format("1.{}.{}.{}", process, body, to_base64url(signature));
+}
 
 std::string seal::wrap(std::string_view body, std::string_view binding) const {
-  auto signature = hmac_sha256(key_, fmt::format("{}.{}", body, binding)).substr(0, 18);
-  return fmt::format("1.{}.{}.{}", process_, body, to_base64url(signature));
+  return wrap_as(process_, body, binding);
+}
+
+std::optional<std::string_view> seal::maker(std::string_view sealed,
+                                            std::string_view binding) const {
+  auto [process, body] = parts_of(sealed);
+  return same_secret(sealed, wrap_as(process, body, binding)) ? std::optional{process}
+                                                              : std::nullopt;
 }
 
 std::optional<std::string_view> seal::unwrap(std::string_view sealed,
                                              std::string_view binding) const {
-  auto body = peek(sealed);
-  return same_secret(sealed, wrap(body, binding)) ? std::optional{body} : std::nullopt;
+  return maker(sealed, binding) == process_ ? std::optional{peek(sealed)} : std::nullopt;
 }
 
 std::string_view seal::peek(std::string_view sealed) {
-  constexpr size_t longest = 256;
-  auto parts = split(sealed.substr(0, longest), ".");
-  return parts.size() == 4 ? parts[2] : "";
+  return parts_of(sealed).body;
 }
 
 std::string ticket::body() const {

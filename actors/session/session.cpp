@@ -16,6 +16,9 @@ constexpr size_t most_full_requests_in_flight = 32;
 session::session(actor_context context, std::shared_ptr<commons> shared,
                  std::shared_ptr<session_memory> memory)
     : actor_state{std::move(context)}, shared_{std::move(shared)}, memory_{std::move(memory)} {
+  // What lists the client got from its last home is not known here.
+  if (memory_->kept && memory_->kept->moves > 0)
+    subscribers.of_session().known.fill(0);
   subscribers.attach_session();
 }
 
@@ -139,6 +142,8 @@ step<bool> session::serve(call& current) {
   mcp::outcome ending;
   try {
     ending = co_await run_method(current);
+    if (memory_->kept)
+      co_await keep_session(current);
   } catch (const std::exception& cause) {
     log::error("a request failed: {}", cause.what());
     ending = rpc::make_failure(rpc::internal_error, "Internal error");

@@ -5,8 +5,8 @@
 #include "actors/session/call.hpp"
 #include "actors/session/gate.hpp"
 #include "actors/session/input.hpp"
+#include "actors/session/keeping.hpp"
 #include "actors/session/rate_limiter.hpp"
-#include "actors/session/seal.hpp"
 #include "actors/session/subscribers.hpp"
 
 namespace graph_os::serving {
@@ -17,7 +17,6 @@ struct commons : session_services {
       : session_services{std::move(services)}, limiter{settings->rate_limit_per_second} {}
 
   rate_limiter limiter;
-  const serving::seal seal;
 
   /// The source of the numbers of calls and tickets.
   std::atomic<uint64_t> numbers = 1;
@@ -37,6 +36,9 @@ struct session_memory {
 
   /// The entries that may hold a connection for this session alone.
   std::vector<server_actor> private_servers;
+
+  /// Null unless another replica may carry the session on.
+  std::unique_ptr<kept_session> kept;
 };
 
 /// The session actor: takes a client's messages, and keeps its requests until they are answered.

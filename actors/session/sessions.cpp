@@ -7,7 +7,15 @@
 namespace graph_os {
 namespace {
 
-class session_spawner final : public session_source {
+/// Goes the way of the client's own request, so it is checked and audited again.
+from_client renewed_subscription(const std::string& uri, const caller_ptr& owner) {
+  auto params = wire::writer{}.text("uri", uri).finish();
+  wire::payload text{rpc::request(R"("graph-os/renew")", "resources/subscribe", params)};
+  return {rpc::read(std::move(text)).value(), owner, channel::official, nullptr,
+          [](const expected<client_reply>&) {}};
+}
+
+class session_spawner final : public movable_sessions {
 public:
   session_spawner(runtime& system, session_services services)
       : system_{system}, shared_{std::make_shared<serving::commons>(std::move(services))} {
@@ -15,8 +23,28 @@ public:
       pool_.push_back(start({.pool_index = pool_.size()}));
   }
 
-  session_actor open(std::string_view id) override {
-    return start({.hash = sha256_hex(id).substr(0, 32)});
+  session_actor open(std::string_view id) override { return start(memory_for(id)); }
+
+  session_actor open_movable(std::string_view id, record_writer write) override {
+    auto memory = memory_for(id);
+    memory.kept = std::make_unique<serving::kept_session>(serving::kept_session{std::move(write)});
+    return start(std::move(memory));
+  }
+
+  std::optional<resumed_session> resume(std::string_view id, stored_session stored,
+                                        caller_ptr owner, record_writer write) override {
+    auto record = serving::session_record::read(stored.record);
+    if (!record)
+      return std::nullopt;
+    auto memory = memory_for(id);
+    memory.client = record->client;
+    memory.mounted = std::move(record->mounted);
+    memory.kept = std::make_unique<serving::kept_session>(serving::kept_session{
+        std::move(write), stored.moves, std::move(stored.record), memory.mounted.size()});
+    auto actor = start(std::move(memory));
+    for (const auto& uri : record->subscriptions)
+      actor.send(renewed_subscription(uri, owner));
+    return resumed_session{std::move(actor), record->client.revision};
   }
 
   std::string session_id() override { return shared_->seal.wrap(random_id(), "session"); }
@@ -30,6 +58,10 @@ public:
   const std::vector<session_actor>& pool() const override { return pool_; }
 
 private:
+  static serving::session_memory memory_for(std::string_view id) {
+    return {.hash = sha256_hex(id).substr(0, 32)};
+  }
+
   session_actor start(serving::session_memory memory) {
     return spawn<serving::session>(system_, placement::loop, shared_,
                                    std::make_shared<serving::session_memory>(std::move(memory)));
@@ -57,7 +89,7 @@ builtin forwarder(std::string name, std::string description, tier most) {
 
 } // namespace
 
-std::shared_ptr<session_source> start_sessions(runtime& system, session_services services) {
+std::shared_ptr<movable_sessions> start_sessions(runtime& system, session_services services) {
   return std::make_shared<session_spawner>(system, std::move(services));
 }
 

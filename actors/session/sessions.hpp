@@ -2,9 +2,10 @@
 
 #include "actors/interfaces/approvals.hpp"
 #include "actors/interfaces/builtin.hpp"
+#include "actors/interfaces/movable_session.hpp"
 #include "actors/interfaces/results.hpp"
-#include "actors/interfaces/session.hpp"
 #include "actors/runtime/runtime.hpp"
+#include "actors/session/seal.hpp"
 
 namespace graph_os {
 
@@ -20,10 +21,11 @@ struct session_services {
 
   /// Where a person can approve in a browser; empty when there is no console. It may block.
   std::function<std::string()> console_url = [] { return ""; };
+  serving::seal seal;
 };
 
 /// Starts the pool for sessionless requests.
-std::shared_ptr<session_source> start_sessions(runtime& system, session_services services);
+std::shared_ptr<movable_sessions> start_sessions(runtime& system, session_services services);
 
 /// `call_tool` and `call_read_tool`.
 builtin_list forwarding_tools();

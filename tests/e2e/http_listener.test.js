@@ -1,30 +1,12 @@
 // TLS, and the listener under clients that misbehave.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { request } from "node:https";
 import { connect } from "node:net";
 import { test } from "node:test";
 
 import { eventually, fixture, sandbox, textOf } from "./support/index.js";
-
-/** Writes a new self-signed pair for localhost, and gives the certificate. */
-function issueCertificate(box, name) {
-  const [key, cert] = [box.path("key.pem"), box.path("cert.pem")];
-  const fixed = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1".split(" ");
-  const names = ["-subj", `/CN=${name}`, "-addext", "subjectAltName=IP:127.0.0.1"];
-  execFileSync("openssl", [...fixed, ...names, "-keyout", key, "-out", cert], { stdio: "ignore" });
-  return readFileSync(cert);
-}
-
-/** Calls a tool over a new TLS connection that trusts `ca` alone. */
-async function callOverTls(box, url, ca, name, args) {
-  const headers = { authorization: `Bearer ${box.token()}`, "content-type": "application/json" };
-  const outgoing = request(`${url}/api/mcp/tools/${name}`, { method: "POST", headers, ca, agent: false });
-  const [incoming] = await once(outgoing.end(JSON.stringify(args)), "response");
-  return textOf(JSON.parse(Buffer.concat(await incoming.toArray())));
-}
+import { issueCertificate, postOverTls } from "./support/tls.js";
 
 /** A connection that has sent `text` and reads nothing until asked. */
 async function rawConnection(box, url, text) {
@@ -52,7 +34,8 @@ test("TLS takes up a new certificate, and keeps the old one while the files are 
   const first = issueCertificate(box, "first");
   const env = { MCP_TLS_CERTFILE: box.path("cert.pem"), MCP_TLS_KEYFILE: box.path("key.pem") };
   const { url, process: running } = await box.serve({ env });
-  const echo = (ca, text = "hi") => callOverTls(box, url, ca, "f__echo", { text });
+  const echo = async (ca, text = "hi") =>
+    textOf((await postOverTls(box, `${url}/api/mcp/tools/f__echo`, ca, { text })).body);
   const large = "0123456789".repeat(500_000);
   assert.ok((await echo(first, large)) === large);
 

@@ -16,9 +16,11 @@ constexpr duration farewell = std::chrono::milliseconds{500};
 class running_service final : public service {
 public:
   running_service(std::shared_ptr<server> listener, transport_actor transport,
+                  std::shared_ptr<replica_set> replicas,
                   std::shared_ptr<std::atomic<bool>> draining)
       : server_{std::move(listener)},
         transport_{std::move(transport)},
+        replicas_{std::move(replicas)},
         draining_{std::move(draining)} {}
 
   uint16_t port() const override { return server_->port(); }
@@ -32,15 +34,23 @@ public:
         listener->drain(farewell, std::move(drained));
       }
     };
-    server_->drain(
-        grace, [transport = transport_, ended = std::move(ended)](const expected<void>&) mutable {
-          transport.send(end_sessions{std::move(ended)});
-        });
+    answer<void> quiet = [transport = transport_,
+                          ended = std::move(ended)](const expected<void>&) mutable {
+      transport.send(end_sessions{std::move(ended)});
+    };
+    if (!replicas_)
+      return server_->drain(grace, std::move(quiet));
+    replicas_->leave([weak = std::weak_ptr{server_}, end = std::chrono::steady_clock::now() + grace,
+                      quiet = std::move(quiet)](const expected<void>&) mutable {
+      if (auto listener = weak.lock())
+        listener->drain(end - std::chrono::steady_clock::now(), std::move(quiet));
+    });
   }
 
 private:
   std::shared_ptr<server> server_;
   transport_actor transport_;
+  std::shared_ptr<replica_set> replicas_;
   std::shared_ptr<std::atomic<bool>> draining_;
 };
 
@@ -73,22 +83,27 @@ expected<std::unique_ptr<service>> start_http(runtime& system, const config::set
   if (!validator)
     return fail("the network needs AUTH_JWT_ISSUER and AUTH_JWT_AUDIENCE");
 
-  auto transport = start_transport(system, settings, parts.sessions);
+  auto transport = start_transport(system, settings, parts.sessions, parts.replicas);
   auto draining = std::make_shared<std::atomic<bool>>(false);
   auto is_ready = [&system, draining, identity = parts.identity, failing = parts.audit_is_failing] {
     return !*draining && !(failing && *failing) && identity->current(system.wall_time());
   };
-  auto routes = joined({official_routes(system, parts.sessions, transport),
+  auto routes = joined({official_routes(system, parts.sessions, transport, parts.replicas),
                         sse_routes(system, *names, transport),
                         json_routes(system, *names, parts.sessions, parts.catalog),
                         approval_routes(system, parts.approvals), health_routes(is_ready),
                         resource_metadata_routes(settings, *names), std::move(parts.more_routes)});
-  auto listener = start_server(system, *options,
-                               make_router(system, settings, *names, validator, std::move(routes)));
+  auto router = make_router(system, settings, *names, validator, std::move(routes));
+  auto listener =
+      start_server(system, *options, parts.replicas ? parts.replicas->guard(router) : router);
   if (!listener)
     return fail(listener.error());
+  if (parts.replicas)
+    if (auto known = parts.replicas->join((*listener)->port()); !known)
+      return fail(known.error());
   log::info("listening on {}", listener_url(settings, (*listener)->port()));
-  return std::make_unique<running_service>(std::move(*listener), transport, draining);
+  return std::make_unique<running_service>(std::move(*listener), transport, parts.replicas,
+                                           draining);
 }
 
 } // namespace graph_os::http

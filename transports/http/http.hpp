@@ -9,6 +9,8 @@
 
 namespace graph_os::http {
 
+class replica_set;
+
 /// What the network service is made of.
 struct service_parts {
   std::shared_ptr<config::process_identity> identity;
@@ -21,6 +23,9 @@ struct service_parts {
 
   /// Routes beside the channels, the health checks and the approvals.
   route_list more_routes;
+
+  /// Null in the embedded set-up.
+  std::shared_ptr<replica_set> replicas;
 };
 
 /// Destroying it closes every connection. It must not outlive the runtime.

@@ -14,6 +14,7 @@ struct official_channel {
   runtime& system;
   std::shared_ptr<session_source> sessions;
   transport_actor transport;
+  std::shared_ptr<replica_set> replicas;
 
   void post(request asked, std::string text) const {
     auto& http = *asked.http;
@@ -39,6 +40,10 @@ struct official_channel {
     // The one notification of this revision is cancellation, which over HTTP is a closed stream.
     if (!first.is_request())
       return http.respond(202);
+    if (replicas && !first.params["requestState"].empty())
+      return replicas->seek_call(asked, first, [self = *this, asked, forms, first] {
+        self.serve_sessionless(asked, forms, first);
+      });
     serve_sessionless(std::move(asked), forms, std::move(first));
   }
 
@@ -85,9 +90,9 @@ struct official_channel {
 } // namespace
 
 route_list official_routes(runtime& system, std::shared_ptr<session_source> sessions,
-                           transport_actor transport) {
+                           transport_actor transport, std::shared_ptr<replica_set> replicas) {
   auto channel = std::make_shared<const official_channel>(
-      official_channel{system, std::move(sessions), std::move(transport)});
+      official_channel{system, std::move(sessions), std::move(transport), std::move(replicas)});
   auto post = [channel](request asked, std::string body) {
     channel->post(std::move(asked), std::move(body));
   };

@@ -9,6 +9,6 @@ inline constexpr std::array<std::string_view, 3> official_paths{"/mcp", "/api/mc
 
 /// Streamable HTTP, with sessions and without.
 route_list official_routes(runtime& system, std::shared_ptr<session_source> sessions,
-                           transport_actor transport);
+                           transport_actor transport, std::shared_ptr<replica_set> replicas);
 
 } // namespace graph_os::http

@@ -25,22 +25,42 @@ struct open_session {
   std::weak_ptr<event_sink> stream;
   timestamp stream_expires;
   timer idle_check;
+
+  /// Its id, if the replicas have a record of it.
+  std::string recorded_as;
 };
+
+/// What another replica needs of a request's body.
+posted body_of(const post_to_session& ask) {
+  return ask.body;
+}
+
+posted body_of(const post_to_sse_session& ask) {
+  return {{ask.message}};
+}
+
+posted body_of(const auto&) {
+  return {};
+}
 
 class transport_state : public actor_state<transport_actor> {
 public:
   static constexpr std::string_view kind = "http";
 
-  transport_state(actor_context context, std::shared_ptr<session_source> source, size_t most,
-                  duration idle_timeout)
+  transport_state(actor_context context, std::shared_ptr<session_source> source,
+                  std::shared_ptr<replica_set> replicas, size_t most, duration idle_timeout)
       : actor_state{std::move(context)},
         source_{std::move(source)},
+        replicas_{std::move(replicas)},
         table_{most},
-        idle_timeout_{idle_timeout} {}
+        idle_timeout_{idle_timeout} {
+    if (replicas_)
+      replicas_->on_moved(listener<std::string>([this](const std::string& id) { close(id); }));
+  }
 
   ~transport_state() {
     for (auto& session : table_.take_all())
-      end(session, {});
+      close(session, {});
   }
 
   void handle(begin_session& ask) {
@@ -63,7 +83,7 @@ public:
   }
 
   void handle(post_to_session& ask) {
-    auto* session = find(ask.asked, ask.id, channel::official);
+    auto* session = find(ask, channel::official);
     if (!session)
       return;
     auto& [messages, is_batch] = ask.body;
@@ -93,7 +113,7 @@ public:
   }
 
   void handle(listen_to_session& ask) {
-    auto* session = find(ask.asked, ask.id, channel::official);
+    auto* session = find(ask, channel::official);
     if (!session)
       return;
     if (auto earlier = session->stream.lock())
@@ -110,10 +130,8 @@ public:
   }
 
   void handle(delete_session& ask) {
-    if (!find(ask.asked, ask.id, channel::official))
-      return;
-    close(ask.id);
-    ask.asked.http->respond(200);
+    if (find(ask, channel::official))
+      close(ask.id, [http = ask.asked.http](const expected<void>&) { http->respond(200); });
   }
 
   void handle(begin_sse_session& ask) {
@@ -129,7 +147,7 @@ public:
   }
 
   void handle(post_to_sse_session& ask) {
-    auto* session = find(ask.asked, ask.id, channel::compat);
+    auto* session = find(ask, channel::compat);
     if (!session)
       return;
     auto sink = session->stream.lock();
@@ -173,21 +191,70 @@ private:
       refuse(*asked.http, 503, "All of MCP_MAX_SESSIONS are open; try again later");
     if (stopping_ || full != table_full::no)
       return std::nullopt;
-    auto id = source_->session_id();
-    table_.add(id, asked.caller->who, {source_->open(id), channel}).use->last = now();
-    check_idle(id);
+    const auto& who = asked.caller->who;
+    auto id = replicas_ ? replicas_->session_id(who, channel) : source_->session_id();
+    // A session of the compat channel ends with its stream, so no other replica can carry it on.
+    if (replicas_ && channel == channel::official)
+      add(id, who, {.actor = replicas_->open(id, who), .channel = channel, .recorded_as = id});
+    else
+      add(id, who, {source_->open(id), channel});
     return id;
   }
 
-  /// Answers 404 when the caller has no such session.
-  open_session* find(const request& asked, std::string_view id, std::string_view channel) {
-    auto* session = table_.find(id, asked.caller->who);
-    if (!session || session->channel != channel) {
-      refuse(*asked.http, 404, "Session not found: start a new one with initialize");
-      return nullptr;
+  void add(const std::string& id, const principal& who, open_session session) {
+    table_.add(id, who, std::move(session)).use->last = now();
+    check_idle(id);
+  }
+
+  /// Null when the caller has no such session here. `ask` is then seen to, and spent.
+  template <class Ask>
+  open_session* find(Ask& ask, std::string_view channel) {
+    auto* session = table_.find(ask.id, ask.asked.caller->who);
+    if (session && session->channel == channel) {
+      session->use->last = now();
+      return session;
     }
-    session->use->last = now();
-    return session;
+    if (replicas_ && !session)
+      seek(std::move(ask), channel);
+    else
+      refuse_unknown(ask.asked);
+    return nullptr;
+  }
+
+  static void refuse_unknown(const request& asked) {
+    refuse(*asked.http, 404, "Session not found: start a new one with initialize");
+  }
+
+  template <class Ask>
+  void seek(Ask ask, std::string_view channel) {
+    auto serve = [this, ask](expected<std::optional<stored_session>> adopted) mutable {
+      if (!adopted)
+        return;
+      if (stopping_)
+        return refuse(*ask.asked.http, 503, "The service is stopping");
+      if (*adopted)
+        adopt(std::string{ask.id}, std::move(**adopted), ask.asked.caller);
+      if (table_.find(ask.id, ask.asked.caller->who))
+        handle(ask);
+      else
+        refuse_unknown(ask.asked);
+    };
+    replicas_->seek_session(ask.asked, ask.id, channel, body_of(ask),
+                            then<std::optional<stored_session>>(std::move(serve)));
+  }
+
+  /// A session for which there is no room ends, and `initialize` then tells its client why.
+  void adopt(const std::string& id, stored_session stored, const caller_ptr& owner) {
+    auto resumed = table_.is_full(owner->who) == table_full::no
+                       ? replicas_->resume(id, std::move(stored), owner)
+                       : std::nullopt;
+    if (!resumed)
+      return replicas_->close(id, {});
+    add(id, owner->who,
+        {.actor = std::move(resumed->actor),
+         .channel = channel::official,
+         .revision = resumed->revision,
+         .recorded_as = id});
   }
 
   /// `deliver` gets the response to a request: an empty one if its own client has cancelled it.
@@ -224,9 +291,18 @@ private:
     session.idle_check = after(left, [this, id] { check_idle(id); });
   }
 
-  void close(std::string_view id) {
+  void close(std::string_view id, answer<void> closed = {}) {
     if (auto session = table_.take(id))
-      end(*session, {});
+      close(*session, std::move(closed));
+  }
+
+  /// Ends a session for good, so that no replica adopts it.
+  void close(open_session& session, answer<void> closed) {
+    end(session, {});
+    if (session.recorded_as.empty())
+      closed.deliver({});
+    else
+      replicas_->close(session.recorded_as, std::move(closed));
   }
 
   /// The stream ends last, because the errors of the calls in flight may have to go down it.
@@ -241,6 +317,7 @@ private:
   }
 
   std::shared_ptr<session_source> source_;
+  std::shared_ptr<replica_set> replicas_;
   session_table<open_session> table_;
   duration idle_timeout_;
   bool stopping_ = false;
@@ -249,8 +326,9 @@ private:
 } // namespace
 
 transport_actor start_transport(runtime& system, const config::settings& settings,
-                                std::shared_ptr<session_source> sessions) {
-  return spawn<transport_state>(system, placement::loop, std::move(sessions),
+                                std::shared_ptr<session_source> sessions,
+                                std::shared_ptr<replica_set> replicas) {
+  return spawn<transport_state>(system, placement::loop, std::move(sessions), std::move(replicas),
                                 settings.mcp_max_sessions, settings.mcp_session_idle_timeout);
 }
 

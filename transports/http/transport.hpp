@@ -3,6 +3,7 @@
 #include "actors/runtime/runtime.hpp"
 #include "config/settings/settings.hpp"
 #include "transports/http/envelope.hpp"
+#include "transports/http/replica_set.hpp"
 #include "transports/http/reply.hpp"
 
 namespace graph_os::http {
@@ -59,7 +60,8 @@ using transport_actor = actor<begin_session, post_to_session, listen_to_session,
                               begin_sse_session, post_to_sse_session, end_sessions>;
 
 transport_actor start_transport(runtime& system, const config::settings& settings,
-                                std::shared_ptr<session_source> sessions);
+                                std::shared_ptr<session_source> sessions,
+                                std::shared_ptr<replica_set> replicas = nullptr);
 
 /// When a stream that `who` opened must end.
 instant token_deadline(const runtime& system, const caller& who);

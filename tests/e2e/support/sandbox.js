@@ -7,6 +7,7 @@ import { httpRequest } from "./http.js";
 import { officialClient } from "./official_client.js";
 import { binary, Process } from "./process.js";
 import { HttpClient, StdioClient } from "./raw_client.js";
+import { onReplicas, Pairs } from "./replicas.js";
 import { Issuer } from "./tokens.js";
 
 const CRASHES = ["SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"];
@@ -35,6 +36,7 @@ class Sandbox {
   problems = [];
   #endings = [];
   #service;
+  #pairs = new Pairs(this);
 
   constructor(env) {
     const passed = Object.entries(process.env).filter(([name]) => /SAN_OPTIONS$|^ACTOR_/.test(name));
@@ -125,14 +127,31 @@ class Sandbox {
    * Starts one more HTTP service. With `identity: false` the test's settings say whom to trust.
    * @param {{env?: object, args?: string[], identity?: boolean, command?: string}} [options]
    */
-  async serve({ env, args = [], identity = true, ...options } = {}) {
+  async serve(options) {
+    if (!onReplicas) return this.serveOne(options);
+    const { url, process } = await this.#pairs.start(options);
+    return this.serviceAt(url, process);
+  }
+
+  /**
+   * The same, and always one process.
+   * @param {{env?: object, args?: string[], identity?: boolean, command?: string}} [options]
+   */
+  async serveOne({ env, args = [], identity = true, ...options } = {}) {
     const started = this.spawn(["--transport", "streamable-http", "--port", "0", ...args], {
       env: { ...(identity && this.identity()), ...env },
       ...options,
     });
     const listening = /listening on (https?:\/\/\S+:\d+)/;
     const line = await started.stderr.waitFor((one) => listening.test(one));
-    const url = listening.exec(line)[1];
+    return this.serviceAt(listening.exec(line)[1], started);
+  }
+
+  /**
+   * @param {string} url
+   * @param {Process} started
+   */
+  serviceAt(url, started) {
     return {
       url,
       process: started,
@@ -170,10 +189,10 @@ class Sandbox {
     return client;
   }
 
-  /** The audit records whose fields equal those of `wanted`, oldest first. */
+  /** The audit records, of every replica, whose fields equal those of `wanted`, oldest first. */
   audit(wanted = {}) {
     return fs
-      .globSync(join(this.stateFolder, "audit/*.jsonl"))
+      .globSync(this.path("{state,replica-*}/audit/*.jsonl"))
       .flatMap((file) => fs.readFileSync(file, "utf8").split("\n").slice(0, -1))
       .map((line) => JSON.parse(line))
       .filter((record) => Object.entries(wanted).every(([key, value]) => record[key] === value))

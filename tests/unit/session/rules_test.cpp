@@ -3,6 +3,7 @@
 
 #include "actors/session/dialect.hpp"
 #include "actors/session/form.hpp"
+#include "actors/session/keeping.hpp"
 #include "actors/session/rate_limiter.hpp"
 #include "actors/session/resource_uris.hpp"
 #include "actors/session/seal.hpp"
@@ -53,6 +54,31 @@ TEST_CASE("a seal opens only unchanged, with its binding, in the process that ma
     altered[i] ^= 1;
     CHECK_FALSE(ours.unwrap(altered, "alice"));
   }
+}
+
+TEST_CASE("a replica can tell who sealed something, but opens only its own") {
+  seal ours{"a shared key"}, theirs{"a shared key"}, stranger{"another key"};
+  auto sealed = ours.wrap("3-17", "alice");
+  CHECK(theirs.maker(sealed, "alice") == ours.process());
+  CHECK_FALSE(theirs.unwrap(sealed, "alice"));
+  CHECK_FALSE(theirs.maker(sealed, "bob"));
+  CHECK_FALSE(stranger.maker(sealed, "alice"));
+  sealed.replace(2, ours.process().size(), theirs.process());
+  CHECK_FALSE(theirs.maker(sealed, "alice"));
+}
+
+TEST_CASE("a session's record comes back whole, and one of another version not at all") {
+  session_record record{{mcp::revision::v2025_03_26, wire::payload{R"({"roots":{}})"}, "error"},
+                        {{"a__kept", false}, {"a__once", true}},
+                        {"note://\"quoted\"\n", std::string(2 << 20, 'x')}};
+  auto read = session_record::read(record.text()).value();
+  CHECK(read.client.revision == record.client.revision);
+  CHECK(read.client.capabilities.text() == record.client.capabilities.text());
+  CHECK(read.client.log_level == "error");
+  CHECK(read.mounted == record.mounted);
+  CHECK(read.subscriptions == std::vector{record.subscriptions[0]});
+  CHECK_FALSE(session_record::read(wire::with_member(wire::object{record.text()}, "version", "2")));
+  CHECK_FALSE(session_record::read("{"));
 }
 
 TEST_CASE("only accept with confirm true is consent") {

@@ -1,5 +1,5 @@
 // The other gateways, each in front of the echo child, and nginx in front of a constant.
-import { npmBinary } from "../../../tests/e2e/support/index.js";
+import { npmBinary, type Process, spawnNginx } from "../../../tests/e2e/support/index.js";
 import type { Bench, Box } from "./bench.ts";
 import { echoCall, echoChild, type Gateway, untilServing } from "./gateway.ts";
 import { openSession, sessionlessTarget, sessionTarget } from "./mcp.ts";
@@ -7,9 +7,12 @@ import { openSession, sessionlessTarget, sessionTarget } from "./mcp.ts";
 // The network namespace is ours alone, so these ports are free.
 let lastPort = 20_000;
 
-function start(box: Box, command: string, args: string[], target: Gateway["target"]) {
-  const started = box.spawn(args, { command });
+function serving(started: Process, target: Gateway["target"]) {
   return untilServing<Gateway>({ pid: started.pid!, stop: () => started.stop(), target });
+}
+
+function start(box: Box, command: string, args: string[], target: Gateway["target"]) {
+  return serving(box.spawn(args, { command }), target);
 }
 
 const script = (name: string): string =>
@@ -53,21 +56,11 @@ export function supergateway(bench: Bench): Promise<Gateway> {
 export function nginxServing(bench: Bench, location: string, http = ""): Promise<Gateway> {
   const box = bench.sandbox();
   const port = ++lastPort;
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-  const config = box.write(
-    "nginx.conf",
-    `daemon off; master_process off; user root; pid nginx.pid; events {}
-     http {
-       ${temporary.map((kind) => `${kind}_temp_path ${kind};`).join(" ")}
-       access_log off; keepalive_requests 1000000000; ${http}
-       server { listen 127.0.0.1:${port}; location / { ${location} } }
-     }`,
-  );
+  const started = spawnNginx(box, port, location, http);
   // It gets the same request as graph-os, token included.
   const headers = { authorization: `Bearer ${box.token()}` };
   const target = sessionlessTarget(`http://127.0.0.1:${port}/mcp`, headers, echoCall);
-  const args = ["-p", box.root, "-c", config, "-e", "stderr"];
-  return start(box, "nginx", args, async () => ({ ...target, idPattern: undefined }));
+  return serving(started, async () => ({ ...target, idPattern: undefined }));
 }
 
 /** nginx as a plain keep-alive proxy to another nginx, which answers a constant. */

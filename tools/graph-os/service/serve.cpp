@@ -9,6 +9,7 @@
 #include "tools/graph-os/service/service.hpp"
 #include "tools/graph-os/service/signals.hpp"
 #include "transports/http/http.hpp"
+#include "transports/http/replicas/replicas.hpp"
 #include "transports/stdio/stdio.hpp"
 
 namespace graph_os {
@@ -69,13 +70,16 @@ void serve_stdio(service& running, const stop_signal& stop) {
 void serve_network(service& running, const stop_signal& stop) {
   auto sources = running.console_sources();
   auto pages = http::joined({console::routes(sources), console::provider_routes(sources)});
+  auto replicas = http::replicas::start(running.system(), running.settings, running.engine,
+                                        running.seal, running.sessions);
   auto listener = cli::or_stop(http::start_http(running.system(), running.settings,
                                                 {.identity = running.identity,
                                                  .sessions = running.sessions,
                                                  .catalog = running.catalog->actor,
                                                  .approvals = running.approvals,
                                                  .audit_is_failing = running.audit.failing,
-                                                 .more_routes = std::move(pages)}),
+                                                 .more_routes = std::move(pages),
+                                                 .replicas = std::move(replicas)}),
                                cli::exit_code::wrong_usage);
   running.console_url.set(std::make_shared<const std::string>(
       console::service_url(running.settings, listener->port())));

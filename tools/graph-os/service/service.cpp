@@ -11,6 +11,7 @@
 #include "tools/graph-os/cli/command.hpp"
 #include "transports/fetch/fetch.hpp"
 #include "transports/http/console/local.hpp"
+#include "transports/http/replicas/replicas.hpp"
 #include "transports/upstream/http/opener.hpp"
 #include "transports/upstream/pipe/pipe.hpp"
 
@@ -60,6 +61,7 @@ service::service(config::settings values, std::optional<scope_set> most)
   identity =
       configured(config::start_identity(settings, secrets, std::chrono::system_clock::now(), most));
   engine = configured(open_engine(settings));
+  seal = configured(http::replicas::make_seal(settings, *secrets, *engine));
   auto entries = configured(config::load_catalog(settings));
   configured(make_private_folder(settings.state_folder).map_error([](const error& cause) {
     return error{"the state folder (AGENT_UTILITIES_DATA_DIR) cannot be made: " + cause.message};
@@ -82,9 +84,9 @@ service::service(config::settings values, std::optional<scope_set> most)
   auto find_console = [own = console_url, folder = settings.state_folder] {
     return own.get()->empty() ? console::running_local_url(folder) : *own.get();
   };
-  sessions = start_sessions(
-      system(), {std::make_shared<const config::settings>(settings), catalog->snapshots,
-                 catalog->actor, approvals, results, audit.actor, audit.failing, find_console});
+  sessions = start_sessions(system(), {std::make_shared<const config::settings>(settings),
+                                       catalog->snapshots, catalog->actor, approvals, results,
+                                       audit.actor, audit.failing, find_console, seal});
   task_services_.set(std::make_shared<task_services>(
       task_services{sessions, catalog->snapshots, approvals, results}));
 }

@@ -41,7 +41,8 @@ public:
   task_keeper tasks;
   std::optional<running_fleet> fleet;
   std::optional<catalog_service> catalog;
-  std::shared_ptr<session_source> sessions;
+  serving::seal seal;
+  std::shared_ptr<movable_sessions> sessions;
   published<std::string> console_url{std::make_shared<const std::string>()};
 
   console::sources console_sources() const;

@@ -20,6 +20,8 @@ struct slot {
   std::shared_ptr<transfer> job;
   std::vector<curl_slist> header_nodes;
   std::string url;
+  std::optional<bool> direct;
+  std::string pinned_keys;
   bool repeatable = true;
   bool sent = false;
   bool head_seen = false;
@@ -34,7 +36,15 @@ struct slot {
     if (url != wanted.url) {
       url = wanted.url;
       curl_easy_setopt(handle, CURLOPT_URL, url.c_str());
+    }
+    if (std::exchange(direct, wanted.loopback) != wanted.loopback)
       curl_easy_setopt(handle, CURLOPT_PROXY, wanted.loopback ? "" : nullptr);
+    if (pinned_keys != wanted.pinned_keys) {
+      pinned_keys = wanted.pinned_keys;
+      bool by_name = pinned_keys.empty();
+      curl_easy_setopt(handle, CURLOPT_PINNEDPUBLICKEY, by_name ? nullptr : pinned_keys.c_str());
+      curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, by_name ? 1L : 0L);
+      curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, by_name ? 2L : 0L);
     }
     header_nodes.resize(wanted.headers.size());
     curl_slist* first = nullptr;

@@ -14,6 +14,8 @@ enum class verb : uint8_t { get, post, remove };
 struct request {
   verb method = verb::get;
   std::string url;
+
+  /// Whether it takes no proxy from the environment.
   bool loopback = false;
 
   /// Whole header lines.
@@ -25,6 +27,9 @@ struct request {
 
   /// Zero for none.
   duration timeout{};
+
+  /// As libcurl spells them. When set, the server is known by its key and not by its certificate.
+  std::string pinned_keys;
 };
 
 /// The status and the headers of a response, for the length of one call.

@@ -1,0 +1,2 @@
+graph_os_library(replicas USES http session storage upstream_http)
+graph_os_test_both_engines(test_replicas)
