@@ -12,7 +12,7 @@ import type { Call } from "../frame/gateway.ts";
 import { type GraphOs, graphOs } from "../frame/graph_os.ts";
 import { megabytes } from "../frame/usage.ts";
 
-export const about = "find_tools on 3,344 real tools and on ten times as many, and re-indexing";
+export const about = "find_tools on 3,344 real tools and on ten times as many, on two threads, and re-indexing";
 
 const echoTools = 4;
 
@@ -26,13 +26,15 @@ function usualSearch(kind: string): Call {
 }
 
 /** Serves each real tool `copies` times. `reindex` has every listing read and indexed again. */
-async function withTools(bench: Bench, copies: number) {
+async function withTools(bench: Bench, copies: number, threads = 1) {
   const real = ["tools", "distractors"].flatMap(toolSearchRows);
   const tools = Array.from({ length: copies }, (_, copy) =>
     real.map((tool) => ({ ...tool, name: copy ? `${tool.name}_${copy}` : tool.name })),
   ).flat();
   const catalog: Record<string, object> = await fleetOf(bench, tools);
-  const ours = await graphOs(bench, { catalog });
+  const pools = ["THREADS", "SESSION_POOL", "CATALOG_POOL", "STORAGE_POOL"];
+  const settings = Object.fromEntries(pools.map((name) => [`ACTOR_${name}`, threads]));
+  const ours = await graphOs(bench, { catalog, settings });
   const client = await ours.box.raw({ transport: "http", url: ours.url });
   await allListed(client, tools.length + echoTools);
 
@@ -83,4 +85,12 @@ export async function run(bench: Bench): Promise<void> {
     10,
   );
   bench.atMost("p99 of an echo call while re-indexing, in ms", rows["echo while re-indexing"]["p99 µs"] / 1000, 20);
+
+  const doubled = (await withTools(bench, bench.scaled(10), 2)).ours;
+  const rate = (of: GraphOs) => async () => bench.rate(await of.target(usualSearch("agent")));
+  const { one, two } = await bench.compare("Searches on ten times the tools, by threads and pool members", {
+    one: rate(large),
+    two: rate(doubled),
+  });
+  bench.atLeast("the rate with two threads over that with one", two["calls/s"] / one["calls/s"], 1.4);
 }
