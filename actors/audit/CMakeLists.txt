@@ -1,1 +1,1 @@
-graph_os_library(audit USES audit_journal)
+graph_os_library(audit USES audit_shipping)

@@ -1,5 +1,5 @@
 #include "actors/audit/audit.hpp"
-#include "actors/audit/journal/files.hpp"
+
 #include "actors/audit/journal/reader.hpp"
 #include "actors/interfaces/blocking_handler.hpp"
 
@@ -36,13 +36,12 @@ expected<audit::query> to_query(const builtin_call& call, timestamp now) {
   return asked;
 }
 
-mcp::outcome search_audit(const std::filesystem::path& folder, const builtin_call& call,
-                          timestamp now) {
+mcp::outcome search_audit(const audit::log_source& log, const builtin_call& call, timestamp now) {
   const auto& given = member(call.arguments, "limit");
   auto limit = given.is_number() ? given.get<size_t>() : 20;
   std::vector<std::string> records;
   auto cursor = to_query(call, now).and_then([&](const audit::query& asked) {
-    return audit::read_records(folder, asked, [&](std::string_view record) {
+    return audit::read_records(log, asked, [&](std::string_view record) {
       records.push_back(wire::writer{record.size()}
                             .add_all(wire::object{record},
                                      {"v", "seq", "hash", "chain", "key_id", "prev", "prev_time"})
@@ -61,15 +60,15 @@ mcp::outcome search_audit(const std::filesystem::path& folder, const builtin_cal
 
 } // namespace
 
-builtin_list audit_tools(const config::settings& values) {
+builtin_list audit_tools(const config::settings& values, audit::log_opener open_log) {
   return {{
       .name = "audit_search",
       .description = "Search the audit log, newest first: the history of your own tool calls, "
                      "with their arguments, outcomes, refusals and approvals.",
       .input_schema = std::string{audit_search_schema},
       .handler = blocking_handler(values.actor_storage_pool,
-                                  [folder = audit::folder_of(values)](const builtin_call& call) {
-                                    return search_audit(folder, call, timestamp::clock::now());
+                                  [open_log](const builtin_call& call) {
+                                    return search_audit(*open_log(), call, timestamp::clock::now());
                                   }),
   }};
 }

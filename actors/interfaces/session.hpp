@@ -51,6 +51,9 @@ struct from_client {
 
   /// Over HTTP in 2026-07-28, the Mcp-Param headers, which only the tool's schema can judge.
   std::optional<mcp::header_list> param_headers;
+
+  /// The HTTP header of that name.
+  std::string traceparent;
 };
 
 /// From now on, what belongs to no request goes to `stream`, for `caller`.

@@ -40,6 +40,9 @@ struct call {
   /// Set when a task makes the call.
   std::unique_ptr<run_stage> stage;
 
+  /// Set while a call that is traced is under way.
+  std::unique_ptr<graph_os::span> span;
+
   const tool_record* tool = nullptr;
   wire::payload arguments;
   json parsed_arguments;

@@ -6,7 +6,8 @@
 #include "actors/session/children.hpp"
 #include "actors/session/methods.hpp"
 #include "actors/session/session.hpp"
-#include "config/base/log.hpp"
+#include "actors/session/tracing.hpp"
+#include "config/base/log_fields.hpp"
 #include "config/base/text.hpp"
 
 namespace graph_os::serving {
@@ -204,7 +205,8 @@ step<mcp::outcome> run_builtin(call& current) {
       tool.handler({current.request.caller, std::move(current.parsed_arguments), current.arguments,
                     current.catalog, mounted, abandoned, std::move(reply), current.record.get()});
     } catch (const std::exception& cause) {
-      log::error("{} failed: {}", tool.name, cause.what());
+      log::write_fields(log::level::error, fmt::format("{} failed: {}", tool.name, cause.what()),
+                        {{"call_id", current.record->call_id}});
     }
   });
   if (mounted && mounted->size() != mounted_before)
@@ -330,6 +332,8 @@ step<mcp::outcome> governed(call& current, method_steps steps) {
                     services.settings->rate_limit_per_second)};
   }
 
+  if (services.spans)
+    begin_span(current);
   mcp::outcome ending;
   if (auto no = check_context(current))
     ending = std::move(*no);
@@ -347,7 +351,11 @@ step<mcp::outcome> governed(call& current, method_steps steps) {
   record.took = current.owner.now() - current.arrived;
   std::shared_ptr<const audit_record> finished = current.record;
   auto written = co_await append(current, finished, false);
-  co_return written ? std::move(ending) : unaudited(written.error(), has_run(current, ending));
+  if (!written)
+    ending = unaudited(written.error(), has_run(current, ending));
+  if (current.span)
+    end_span(current, ending);
+  co_return ending;
 }
 
 } // namespace graph_os::serving

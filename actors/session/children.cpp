@@ -5,6 +5,7 @@
 #include "actors/session/dialect.hpp"
 #include "actors/session/methods.hpp"
 #include "actors/session/session.hpp"
+#include "actors/session/tracing.hpp"
 
 namespace graph_os::serving {
 namespace {
@@ -215,6 +216,8 @@ child_request request_for(const call& current, std::string_view method, std::str
   }
   if (!passed.empty())
     request.meta = passed.finish();
+  if (current.span)
+    request.meta = with_trace_context(request.meta, *current.span);
   request.log_level = current.client.log_level;
   if (current.client.is_modern() && !current.answered_gate)
     request.input_responses = message.text.part(message.params["inputResponses"]);

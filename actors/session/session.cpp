@@ -2,7 +2,7 @@
 
 #include "actors/session/dialect.hpp"
 #include "actors/session/methods.hpp"
-#include "config/base/log.hpp"
+#include "config/base/log_fields.hpp"
 
 namespace graph_os::serving {
 namespace {
@@ -145,7 +145,8 @@ step<bool> session::serve(call& current) {
     if (memory_->kept)
       co_await keep_session(current);
   } catch (const std::exception& cause) {
-    log::error("a request failed: {}", cause.what());
+    log::write_fields(log::level::error, fmt::format("a request failed: {}", cause.what()),
+                      {{"call_id", current.record ? current.record->call_id : ""}});
     ending = rpc::make_failure(rpc::internal_error, "Internal error");
   }
   if (current.stage)

@@ -4,6 +4,7 @@
 #include "actors/interfaces/builtin.hpp"
 #include "actors/interfaces/movable_session.hpp"
 #include "actors/interfaces/results.hpp"
+#include "actors/interfaces/spans.hpp"
 #include "actors/runtime/runtime.hpp"
 #include "actors/session/seal.hpp"
 
@@ -22,6 +23,9 @@ struct session_services {
   /// Where a person can approve in a browser; empty when there is no console. It may block.
   std::function<std::string()> console_url = [] { return ""; };
   serving::seal seal;
+
+  /// Unset when no collector is.
+  spans_actor spans;
 };
 
 /// Starts the pool for sessionless requests.

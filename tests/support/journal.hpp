@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "actors/audit/journal/fields.hpp"
+#include "actors/audit/journal/files.hpp"
 #include "actors/audit/journal/reader.hpp"
 #include "actors/audit/journal/verify.hpp"
 #include "actors/audit/journal/writer.hpp"
@@ -28,7 +29,7 @@ inline void write_record(audit::writer& journal, const audit_record& record, tim
 inline std::vector<json> records_in(const std::filesystem::path& folder,
                                     const audit::filter& wanted = {}) {
   std::vector<json> records;
-  REQUIRE(audit::read_records(folder, {wanted}, [&](std::string_view line) {
+  REQUIRE(audit::read_records(audit::folder_log{folder}, {wanted}, [&](std::string_view line) {
     records.push_back(wire::to_json(line).value());
     return true;
   }));
@@ -39,7 +40,7 @@ inline std::vector<json> records_in(const std::filesystem::path& folder,
 inline std::string faults_in(const std::filesystem::path& folder,
                              const audit::verify_options& options = {}) {
   std::string faults;
-  auto reports = audit::verify(folder, options).value();
+  auto reports = audit::verify(audit::folder_log{folder}, options).value();
   for (const auto& report : reports)
     if (report.fault)
       faults += fmt::format("{} {}", report.fault->kind, report.fault->seq);

@@ -24,4 +24,11 @@ easy_handle make_easy_handle() {
   return easy;
 }
 
+std::string percent_decode(std::string_view encoded) {
+  int length = 0;
+  std::unique_ptr<char, decltype(&curl_free)> decoded{
+      curl_easy_unescape(nullptr, std::string{encoded}.c_str(), 0, &length), curl_free};
+  return decoded ? std::string(decoded.get(), length) : "";
+}
+
 } // namespace graph_os

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <memory>
+#include <string>
 
 namespace graph_os {
 
@@ -12,5 +13,7 @@ bool start_libcurl();
 
 /// A handle with the options that all our requests share. Null when libcurl cannot start.
 easy_handle make_easy_handle();
+
+std::string percent_decode(std::string_view encoded);
 
 } // namespace graph_os

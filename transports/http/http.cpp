@@ -85,13 +85,16 @@ expected<std::unique_ptr<service>> start_http(runtime& system, const config::set
 
   auto transport = start_transport(system, settings, parts.sessions, parts.replicas);
   auto draining = std::make_shared<std::atomic<bool>>(false);
+  // The identity was checked with the token keys, and those stay until better ones are read.
   auto is_ready = [&system, draining, identity = parts.identity, failing = parts.audit_is_failing] {
     return !*draining && !(failing && *failing) && identity->current(system.wall_time());
   };
+  auto engine =
+      parts.engine_works ? std::make_shared<engine_probe>(system, parts.engine_works) : nullptr;
   auto routes = joined({official_routes(system, parts.sessions, transport, parts.replicas),
                         sse_routes(system, *names, transport),
                         json_routes(system, *names, parts.sessions, parts.catalog),
-                        approval_routes(system, parts.approvals), health_routes(is_ready),
+                        approval_routes(system, parts.approvals), health_routes(is_ready, engine),
                         resource_metadata_routes(settings, *names), std::move(parts.more_routes)});
   auto router = make_router(system, settings, *names, validator, std::move(routes));
   auto listener =

@@ -21,6 +21,9 @@ struct service_parts {
   /// While it is set, the readiness check fails.
   audit_failing audit_is_failing;
 
+  /// The same while this is false. It blocks. Empty when the engine is embedded.
+  std::function<bool()> engine_works;
+
   /// Routes beside the channels, the health checks and the approvals.
   route_list more_routes;
 

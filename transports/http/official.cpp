@@ -64,7 +64,8 @@ struct official_channel {
       send_response(*http, forms, status, response_text(id, std::move(made)));
     };
     session.send(from_client{std::move(message), std::move(asked.caller), channel::official, stream,
-                             std::move(reply), std::move(param_headers)});
+                             std::move(reply), std::move(param_headers),
+                             std::string{http.header("traceparent")}});
     tell_when_lost(stream, session);
   }
 

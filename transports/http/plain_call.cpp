@@ -54,7 +54,8 @@ route plain_call_route(std::string path, std::string_view channel, runtime& syst
     session.send(from_client{std::move(*message), asked.caller, channel, stream,
                              [http = asked.http](expected<client_reply> reply) {
                                send_tool_result(*http, std::move(reply));
-                             }});
+                             },
+                             std::nullopt, std::string{asked.http->header("traceparent")}});
     tell_when_lost(stream, session);
   };
   return {"POST", std::move(path), open_to::token,

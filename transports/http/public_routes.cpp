@@ -19,15 +19,21 @@ std::string resource_for(const std::string& endpoint, bool is_root, const std::s
 
 } // namespace
 
-route_list health_routes(std::function<bool()> is_ready) {
+route_list health_routes(std::function<bool()> is_ready, std::shared_ptr<engine_probe> engine) {
+  auto check = [is_ready = std::move(is_ready), engine = std::move(engine)](const request& asked) {
+    auto tell = [is_ready, http = asked.http](bool engine_answers) {
+      if (engine_answers && is_ready())
+        return http->respond(200, R"({"status":"ready"})");
+      http->respond(503, R"({"status":"not_ready"})");
+    };
+    if (engine)
+      engine->ask(tell);
+    else
+      tell(true);
+  };
   return {{"GET", "/health", open_to::probes,
            [](const request& asked) { asked.http->respond(200, R"({"status":"ok"})"); }},
-          {"GET", "/health/ready", open_to::probes,
-           [is_ready = std::move(is_ready)](const request& asked) {
-             if (is_ready())
-               return asked.http->respond(200, R"({"status":"ready"})");
-             asked.http->respond(503, R"({"status":"not_ready"})");
-           }}};
+          {"GET", "/health/ready", open_to::probes, check}};
 }
 
 route_list resource_metadata_routes(const config::settings& settings, const site& names) {

@@ -264,6 +264,7 @@ private:
     from_client incoming{std::move(message), asked.caller, session.channel};
     if (incoming.message.is_request()) {
       incoming.stream = stream;
+      incoming.traceparent = asked.http->header("traceparent");
       incoming.reply = [&clock = system(), use = session.use, id = std::string{incoming.message.id},
                         deliver = std::move(deliver)](expected<client_reply> reply) {
         use->last = clock.now();

@@ -91,15 +91,14 @@ std::string finding::to_json() const {
   return out.raw("evidence", wire::array_of(evidence)).finish();
 }
 
-expected<findings_report> find_findings(const std::filesystem::path& folder,
-                                        const findings_query& asked) {
+expected<findings_report> find_findings(const log_source& log, const findings_query& asked) {
   const auto since = to_rfc3339(asked.since);
   std::vector<finding> found;
   refusal_bursts bursts;
   first_writes writes;
   jumps children;
   std::map<std::string, finding> changes;
-  auto unread = read_records(folder, {.most_bytes = asked.most_bytes}, [&](std::string_view line) {
+  auto unread = read_records(log, {.most_bytes = asked.most_bytes}, [&](std::string_view line) {
     const sighting record{line, since};
     bursts.see(record, found);
     writes.see(record);

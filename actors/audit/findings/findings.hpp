@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <limits>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "actors/audit/journal/source.hpp"
 #include "config/secrets/secrets.hpp"
 
 /// What in the audit log deserves a person's look. Findings are advisory: only the command line and
@@ -57,8 +57,7 @@ struct findings_report {
 };
 
 /// Blocks.
-expected<findings_report> find_findings(const std::filesystem::path& folder,
-                                        const findings_query& asked);
+expected<findings_report> find_findings(const log_source& log, const findings_query& asked);
 
 /// Asks the model at FINDINGS_LLM_URL about one finding. It is sent the kind, server, tool, times
 /// and counts: no arguments, and nothing that names a person. Blocks.

@@ -1,11 +1,8 @@
 #include "actors/audit/journal/backward_file.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <cstring>
 
 #include "actors/audit/journal/chain.hpp"
-#include "config/base/files.hpp"
 
 namespace graph_os::audit {
 namespace {
@@ -15,10 +12,9 @@ constexpr size_t largest_block = 128 << 10;
 
 } // namespace
 
-backward_file::backward_file(std::filesystem::path file) : file_{std::move(file)} {
-  std::error_code gone;
-  auto size = std::filesystem::file_size(file_, gone);
-  move_to(gone ? 0 : size);
+backward_file::backward_file(const log_source& log, const journal_file& file)
+    : log_{&log}, name_{file.name} {
+  move_to(file.bytes);
 }
 
 void backward_file::move_to(size_t position) {
@@ -31,16 +27,14 @@ void backward_file::move_to(size_t position) {
 bool backward_file::read_earlier() {
   if (buffer_start_ == 0)
     return false;
-  descriptor opened{::open(file_.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (!opened && errno == ENOENT) {
+  auto size = std::min(block_, buffer_start_);
+  buffer_start_ -= size;
+  auto earlier = log_->read(name_, buffer_start_, size);
+  if (earlier.empty()) {
     move_to(0);
     return false;
   }
-  std::string earlier(std::min(block_, buffer_start_), '\0');
-  buffer_start_ -= earlier.size();
-  if (!opened ||
-      ::pread(opened.get(), earlier.data(), earlier.size(), static_cast<off_t>(buffer_start_)) < 0)
-    throw std::system_error{errno, std::generic_category(), file_.filename()};
+  earlier.resize(size);
   buffer_ = std::move(earlier.append(buffer_, 0, position_ - buffer_start_ - earlier.size()));
   block_ = std::min(block_ * 2, largest_block);
   return true;

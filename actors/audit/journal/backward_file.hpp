@@ -1,18 +1,21 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 
+#include "actors/audit/journal/source.hpp"
+
 namespace graph_os::audit {
 
 /// Reads a journal file's records from the last to the first. It holds no descriptor between
-/// reads, so that thousands can be merged. Throws `std::system_error`; a file that has been deleted
+/// reads, so that thousands can be merged. Throws as its source does; a file that has been deleted
 /// meanwhile reads as empty.
 class backward_file {
 public:
-  explicit backward_file(std::filesystem::path file);
+  backward_file(const log_source& log, const journal_file& file);
+
+  const std::string& name() const { return name_; }
 
   /// Leaves out the records at the end for which `is_later(time, offset)` holds, by bisection.
   void skip(const std::function<bool(std::string_view, size_t)>& is_later);
@@ -31,7 +34,8 @@ private:
   void move_to(size_t position);
   bool read_earlier();
 
-  std::filesystem::path file_;
+  const log_source* log_;
+  std::string name_;
   size_t position_ = 0;
   size_t line_size_ = 0;
 

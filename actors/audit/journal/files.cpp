@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 #include <algorithm>
 
 #include "actors/audit/journal/backward_file.hpp"
@@ -12,12 +13,15 @@ namespace graph_os::audit {
 namespace {
 
 /// Goes by the records, because a copy or a restore changes a file's own time.
-bool is_expired(const std::filesystem::path& file, timestamp cutoff) {
-  descriptor opened{::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-  if (!opened || ::flock(opened.get(), LOCK_SH | LOCK_NB) != 0)
-    return false;
-  backward_file records{file};
+bool is_expired(const log_source& log, const journal_file& file, timestamp cutoff) {
+  if (file.newest != journal_file::unknown_time)
+    return file.newest < to_rfc3339(cutoff);
+  backward_file records{log, file};
   return records.step() && time_of(records.line()) < to_rfc3339(cutoff);
+}
+
+descriptor open_to_read(const std::filesystem::path& file) {
+  return descriptor{::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
 }
 
 } // namespace
@@ -34,27 +38,51 @@ std::string_view chain_of(std::string_view name) {
   return name.substr(0, name.find('.'));
 }
 
-expected<std::vector<std::string>> list_files(const std::filesystem::path& folder) {
-  std::vector<std::string> names;
+std::vector<journal_file> folder_log::files() const {
+  std::vector<journal_file> found;
   std::error_code cause;
-  for (std::filesystem::directory_iterator at{folder, cause}, end; at != end; at.increment(cause))
+  for (std::filesystem::directory_iterator at{folder_, cause}, end; at != end; at.increment(cause))
     if (auto name = at->path().filename().string(); name.ends_with(".jsonl") && name[0] != '.')
-      names.push_back(std::move(name));
+      found.push_back({std::move(name)});
   if (cause && cause != std::errc::no_such_file_or_directory)
-    return fail("the audit folder cannot be read: {}", cause.message());
-  std::sort(names.begin(), names.end());
-  return names;
+    throw std::runtime_error{"the audit folder: " + cause.message()};
+  std::ranges::sort(found, {}, &journal_file::name);
+  // Sizes come last, so that a file is whole if its chain's next is listed.
+  for (auto& file : found)
+    if (auto size = std::filesystem::file_size(folder_ / file.name, cause); !cause)
+      file.bytes = size;
+  return found;
 }
 
-std::vector<std::string> expired_files(const std::filesystem::path& folder, timestamp cutoff) {
-  std::vector<std::string> expired;
+std::string folder_log::read(const std::string& name, size_t offset, size_t size) const {
+  std::string bytes(size, '\0');
+  auto opened = open_to_read(folder_ / name);
+  if (!opened && errno == ENOENT)
+    return "";
+  auto count = opened ? ::pread(opened.get(), bytes.data(), size, static_cast<off_t>(offset)) : -1;
+  if (count < 0)
+    throw std::system_error{errno, std::generic_category(), name};
+  bytes.resize(count);
+  return bytes;
+}
+
+bool folder_log::is_in_use(const std::string& name) const {
+  auto opened = open_to_read(folder_ / name);
+  return !opened || ::flock(opened.get(), LOCK_SH | LOCK_NB) != 0;
+}
+
+std::vector<journal_file> expired_files(const log_source& log, timestamp cutoff,
+                                        const std::function<bool(const journal_file&)>& needed) {
+  std::vector<journal_file> expired;
   std::string kept_chain;
-  for (const auto& name : list_files(folder).value_or(std::vector<std::string>{})) {
-    // Only a chain's start may go: a hole would read as tampering.
-    if (chain_of(name) != kept_chain && is_expired(folder / name, cutoff))
-      expired.push_back(name);
+  for (const auto& file : log.files()) {
+    // Only a chain's start may go: a hole would read as tampering. An empty file is not asked
+    // about, since its writer may be just about to lock it.
+    if (chain_of(file.name) != kept_chain && file.bytes > 0 && !needed(file) &&
+        is_expired(log, file, cutoff))
+      expired.push_back(file);
     else
-      kept_chain = chain_of(name);
+      kept_chain = chain_of(file.name);
   }
   return expired;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "actors/audit/journal/source.hpp"
 #include "config/base/error.hpp"
 #include "config/base/time.hpp"
 #include "config/settings/settings.hpp"
@@ -17,12 +18,26 @@ std::string file_name(std::string_view chain, size_t part);
 
 std::string_view chain_of(std::string_view name);
 
-/// The names of the journal files, sorted, which puts each chain's together and in order. A folder
-/// that does not exist has none.
-expected<std::vector<std::string>> list_files(const std::filesystem::path& folder);
+/// The journal files in a folder. One that does not exist has none.
+class folder_log final : public log_source {
+public:
+  explicit folder_log(std::filesystem::path folder) : folder_{std::move(folder)} {}
 
-/// The files whose last record is older than `cutoff`, and that no running process still writes to.
-/// Blocks, and throws `std::system_error`.
-std::vector<std::string> expired_files(const std::filesystem::path& folder, timestamp cutoff);
+  std::vector<journal_file> files() const override;
+  std::string read(const std::string& name, size_t offset, size_t size) const override;
+
+  /// Whether a running process may still write to the file.
+  bool is_in_use(const std::string& name) const;
+
+  const std::filesystem::path& path() const { return folder_; }
+
+private:
+  std::filesystem::path folder_;
+};
+
+/// The files whose last record is older than `cutoff`, and that are not `needed`. Blocks, and
+/// throws as the source does.
+std::vector<journal_file> expired_files(const log_source& log, timestamp cutoff,
+                                        const std::function<bool(const journal_file&)>& needed);
 
 } // namespace graph_os::audit

@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <deque>
 #include <tuple>
 
 #include "actors/audit/journal/backward_file.hpp"
 #include "actors/audit/journal/chain.hpp"
-#include "actors/audit/journal/files.hpp"
+
 #include "actors/protocol/wire.hpp"
 #include "config/base/crypto.hpp"
 #include "config/base/text.hpp"
@@ -19,12 +20,9 @@ namespace {
 /// Puts all records in one order: time, file name, offset.
 using place = std::tuple<std::string_view, std::string_view, size_t>;
 
-struct source {
-  std::string name;
-  backward_file file;
-
-  place where() const { return {time_of(file.line()), name, file.offset()}; }
-};
+place place_of(const backward_file& file) {
+  return {time_of(file.line()), file.name(), file.offset()};
+}
 
 std::string to_cursor(const place& at) {
   return to_base64url(fmt::format("{}/{}/{}", get<0>(at), get<1>(at), get<2>(at)));
@@ -79,51 +77,85 @@ private:
   std::vector<std::string> needles_;
 };
 
-/// Each file that has records before `end`, standing on the last of them.
-std::vector<source> open_sources(const std::filesystem::path& folder,
-                                 const std::vector<std::string>& names,
-                                 const std::optional<place>& end) {
-  std::vector<source> sources;
-  for (const auto& name : names) {
-    backward_file file{folder / name};
-    if (end)
-      file.skip([&](auto time, size_t offset) { return place{time, name, offset} >= *end; });
-    if (!file.step())
-      continue;
-    file.shrink();
-    sources.push_back({name, std::move(file)});
+/// The records of all files from before `end` back to `since`, newest first. A file whose times are
+/// known is opened only when its turn may have come.
+class merger {
+public:
+  merger(const log_source& log, std::string since, std::optional<place> end)
+      : log_{log}, since_{std::move(since)}, end_{std::move(end)}, closed_{log.files()} {
+    std::erase_if(closed_, [this](const journal_file& file) {
+      return file.newest < since_ || (end_ && file.oldest > get<0>(*end_));
+    });
+    std::ranges::sort(closed_, {}, &journal_file::newest);
   }
-  return sources;
-}
 
-std::string merge(std::vector<source> sources, const query& asked,
-                  const std::function<bool(std::string_view)>& take) {
-  auto older = [](const source* a, const source* b) { return a->where() < b->where(); };
-  std::vector<source*> heap;
-  heap.reserve(sources.size());
-  for (auto& one : sources)
-    heap.push_back(&one);
-  std::make_heap(heap.begin(), heap.end(), older);
-  const auto since = asked.wanted.since ? to_rfc3339(*asked.wanted.since) : "";
+  /// The file that stands on the next record, until the next call; null after the last.
+  const backward_file* next() {
+    if (auto* last = std::exchange(current_, nullptr)) {
+      if (last->step())
+        push(*last);
+      else
+        last->shrink();
+    }
+    for (; !closed_.empty() && (heap_.empty() || closed_.back().newest >= newest_time());
+         closed_.pop_back())
+      open(closed_.back());
+    if (heap_.empty() || newest_time() < since_)
+      return nullptr;
+    std::ranges::pop_heap(heap_, is_older);
+    current_ = heap_.back();
+    heap_.pop_back();
+    return current_;
+  }
+
+private:
+  static bool is_older(const backward_file* a, const backward_file* b) {
+    return place_of(*a) < place_of(*b);
+  }
+
+  std::string_view newest_time() const { return time_of(heap_.front()->line()); }
+
+  void open(const journal_file& listed) {
+    backward_file file{log_, listed};
+    if (end_)
+      file.skip([&](auto time, size_t offset) {
+        return place{time, listed.name, offset} >= *end_;
+      });
+    if (!file.step())
+      return;
+    file.shrink();
+    push(opened_.emplace_back(std::move(file)));
+  }
+
+  void push(backward_file& file) {
+    heap_.push_back(&file);
+    std::ranges::push_heap(heap_, is_older);
+  }
+
+  const log_source& log_;
+  std::string since_;
+  std::optional<place> end_;
+
+  /// The newest last.
+  std::vector<journal_file> closed_;
+  std::deque<backward_file> opened_;
+  std::vector<backward_file*> heap_;
+  backward_file* current_ = nullptr;
+};
+
+std::string take_matches(merger records, const query& asked,
+                         const std::function<bool(std::string_view)>& take) {
   const matcher wanted{asked.wanted};
-  std::string cursor;
   std::string checked;
-  for (size_t bytes = 0; !heap.empty() && get<0>(heap.front()->where()) >= since;) {
-    if (!cursor.empty())
-      return cursor;
-    std::pop_heap(heap.begin(), heap.end(), older);
-    auto& newest = *heap.back();
-    auto line = newest.file.line();
+  size_t bytes = 0;
+  while (const auto* newest = records.next()) {
+    auto line = newest->line();
     bytes += line.size();
     bool matches =
         wanted.accepts(line) && !wire::check(checked = line, wire::duplicate_keys::allow);
-    if ((matches && !take(checked)) || bytes >= asked.most_bytes)
-      cursor = to_cursor(newest.where());
-    if (newest.file.step()) {
-      std::push_heap(heap.begin(), heap.end(), older);
-    } else {
-      newest.file.shrink();
-      heap.pop_back();
+    if ((matches && !take(checked)) || bytes >= asked.most_bytes) {
+      auto cursor = to_cursor(place_of(*newest));
+      return records.next() ? cursor : "";
     }
   }
   return "";
@@ -131,7 +163,7 @@ std::string merge(std::vector<source> sources, const query& asked,
 
 } // namespace
 
-expected<std::string> read_records(const std::filesystem::path& folder, const query& asked,
+expected<std::string> read_records(const log_source& log, const query& asked,
                                    const std::function<bool(std::string_view)>& take) {
   const auto until = asked.wanted.until ? to_rfc3339(*asked.wanted.until) : "";
   const auto cursor = from_base64(asked.cursor).value_or("");
@@ -144,12 +176,10 @@ expected<std::string> read_records(const std::filesystem::path& folder, const qu
       return fail(stopped.error());
     end = std::min(*stopped, end.value_or(*stopped));
   }
-  auto names = list_files(folder);
-  if (!names)
-    return fail(names.error());
+  auto since = asked.wanted.since ? to_rfc3339(*asked.wanted.since) : "";
   try {
-    return merge(open_sources(folder, *names, end), asked, take);
-  } catch (const std::system_error& cause) {
+    return take_matches({log, std::move(since), end}, asked, take);
+  } catch (const std::runtime_error& cause) {
     return fail("the audit log cannot be read: {}", cause.what());
   }
 }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <limits>
 #include <optional>
 #include <string>
 
+#include "actors/audit/journal/source.hpp"
 #include "config/base/access.hpp"
 #include "config/base/error.hpp"
 
@@ -56,7 +56,7 @@ struct query {
 ///
 /// Files are read backwards and bisected by time, so a page costs the same however many records lie
 /// before or after it. Lines that are no records are passed over: `verify` reports them. Blocks.
-expected<std::string> read_records(const std::filesystem::path& folder, const query& asked,
+expected<std::string> read_records(const log_source& log, const query& asked,
                                    const std::function<bool(std::string_view)>& take);
 
 } // namespace graph_os::audit

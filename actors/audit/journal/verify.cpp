@@ -1,33 +1,26 @@
 #include "actors/audit/journal/verify.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <algorithm>
 #include <map>
 
 #include "actors/audit/journal/chain.hpp"
 #include "actors/audit/journal/files.hpp"
 #include "actors/protocol/wire.hpp"
-#include "config/base/files.hpp"
 
 namespace graph_os::audit {
 namespace {
 
 /// Calls `take` for each line, and leaves in `rest` what follows the last line break.
 template <class F>
-expected<void> for_each_line(const std::filesystem::path& file, std::string& rest, F take) {
-  constexpr size_t block = 256 << 10;
-  descriptor opened{::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+expected<void> for_each_line(const log_source& log, const journal_file& file, std::string& rest,
+                             F take) try {
+  constexpr size_t block = 1 << 20;
   rest.clear();
-  for (;;) {
-    auto kept = rest.size();
-    rest.resize(kept + block);
-    auto count = opened ? ::read(opened.get(), &rest[kept], block) : -1;
-    if (count < 0)
-      return fail(system_error());
-    rest.resize(kept + count);
-    if (count == 0)
-      return {};
+  // An empty file is read too, so that one that cannot be is found.
+  for (size_t offset = 0; offset == 0 || offset < file.bytes; offset += block) {
+    auto size = std::min(block, file.bytes - offset);
+    auto bytes = log.read(file.name, offset, size);
+    rest += bytes;
     std::string_view text = rest;
     for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
       take(text.substr(0, end));
@@ -36,7 +29,12 @@ expected<void> for_each_line(const std::filesystem::path& file, std::string& res
     if (text.size() > longest_line)
       take(std::exchange(text, {}));
     rest.erase(0, rest.size() - text.size());
+    if (bytes.size() < size)
+      return fail("part of its file is gone");
   }
+  return {};
+} catch (const std::system_error& cause) {
+  return fail(error{cause.code().message()});
 }
 
 /// Follows one chain through its files.
@@ -49,13 +47,13 @@ public:
         earlier_ = &head;
   }
 
-  void read(const std::filesystem::path& file, std::string& buffer) {
+  void read(const log_source& log, const journal_file& file, std::string& buffer) {
     // Only the very end of a chain may be torn.
     if (std::exchange(report_.torn, false))
       reject("changed", "is cut short");
-    file_ = file.filename();
+    file_ = file;
     line_ = 0;
-    auto whole = for_each_line(file, buffer, [this](std::string_view line) { take(line); });
+    auto whole = for_each_line(log, file, buffer, [this](std::string_view line) { take(line); });
     if (!whole)
       return reject("unverifiable", "cannot be read: " + whole.error().message);
     if (split_line(buffer))
@@ -72,7 +70,7 @@ public:
       report_.fault = missing_start_;
     if (!report_.fault && earlier_ && earlier_->seq > head.seq && earlier_->time >= retained_since)
       report_.fault =
-          chain_fault{"removed", head.seq + 1, file_, file_.empty() ? 0 : line_ + 1,
+          chain_fault{"removed", head.seq + 1, file_.name, file_.name.empty() ? 0 : line_ + 1,
                       fmt::format("records {} to {}, which the earlier check saw, were removed",
                                   head.seq + 1, earlier_->seq)};
     return std::move(report_);
@@ -82,7 +80,8 @@ private:
   void reject(std::string_view kind, std::string_view what) {
     auto seq = report_.head.seq + 1;
     if (!report_.fault)
-      report_.fault = chain_fault{kind, seq, file_, line_, fmt::format("record {} {}", seq, what)};
+      report_.fault =
+          chain_fault{kind, seq, file_.name, line_, fmt::format("record {} {}", seq, what)};
   }
 
   void take(std::string_view text) {
@@ -90,6 +89,8 @@ private:
     auto line = split_line(text);
     if (report_.fault)
       return look_for_missing(line);
+    if (!text.empty() && text.find_first_not_of('\0') == std::string_view::npos)
+      return reject("removed", "was removed: there is a hole in its place");
     if (!line)
       return reject("changed", "was changed: the line is no record");
     if (!linker_ && !begin(text, line->seq))
@@ -101,6 +102,8 @@ private:
       return reject("changed", "was changed: it does not match its hash");
     if (earlier_ && earlier_->seq == line->seq && earlier_->hash != line->hash)
       return reject("changed", "or one before it was rewritten since the earlier check");
+    if (time_of(text) < file_.oldest || time_of(text) > file_.newest)
+      return reject("changed", "is hidden from listings: the times of its file were changed");
     head.seq = line->seq;
     head.hash = line->hash;
     head.time = time_of(text);
@@ -118,7 +121,7 @@ private:
       return true;
     if (seq > 1 && !first["prev"].empty()) {
       missing_start_ = chain_fault{
-          "removed", 1, file_, line_,
+          "removed", 1, file_.name, line_,
           fmt::format("records 1 to {} were removed, and no retention record covers them",
                       seq - 1)};
       last_missing_time_ = wire::to_string(first["prev_time"]);
@@ -166,14 +169,14 @@ private:
       return;
     fault.kind = "reordered";
     fault.message = fmt::format("record {} was reordered: it is now at line {}{}", fault.seq, line_,
-                                file_ == fault.file ? "" : " of " + file_);
+                                file_.name == fault.file ? "" : " of " + file_.name);
   }
 
   const verify_options& options_;
   const chain_head* earlier_ = nullptr;
   chain_report report_;
   std::optional<linker> linker_;
-  std::string file_;
+  journal_file file_;
   size_t line_ = 0;
 
   /// Set when the chain's first files are gone; whether that is a fault is known only at the end.
@@ -202,19 +205,18 @@ std::string to_json(const chain_report& report) {
 
 } // namespace
 
-expected<std::vector<chain_report>> verify(const std::filesystem::path& folder,
-                                           const verify_options& options) {
-  auto names = list_files(folder);
-  if (!names)
-    return fail(names.error());
+expected<std::vector<chain_report>> verify(const log_source& log,
+                                           const verify_options& options) try {
+  const auto files = log.files();
   std::map<std::string_view, chain_check> checks;
   for (const auto& head : options.earlier)
     checks.try_emplace(head.chain, head.chain, options);
   std::string buffer;
   std::string retained_since;
-  for (const auto& name : *names) {
-    auto& check = checks.try_emplace(chain_of(name), chain_of(name), options).first->second;
-    check.read(folder / name, buffer);
+  for (const auto& file : files) {
+    auto chain = chain_of(file.name);
+    auto& check = checks.try_emplace(chain, chain, options).first->second;
+    check.read(log, file, buffer);
     retained_since = std::max(retained_since, check.retained_since());
   }
   std::vector<chain_report> reports;
@@ -222,6 +224,8 @@ expected<std::vector<chain_report>> verify(const std::filesystem::path& folder,
   for (auto& [chain, check] : checks)
     reports.push_back(check.finish(retained_since));
   return reports;
+} catch (const std::runtime_error& cause) {
+  return fail("the audit log cannot be read: {}", cause.what());
 }
 
 std::string to_json(const std::vector<chain_report>& reports) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "actors/audit/journal/source.hpp"
 #include "config/base/error.hpp"
 
 namespace graph_os::audit {
@@ -55,9 +55,8 @@ struct verify_options {
   std::vector<chain_head> earlier;
 };
 
-/// Checks every chain in `folder`, in constant memory. Blocks.
-expected<std::vector<chain_report>> verify(const std::filesystem::path& folder,
-                                           const verify_options& options);
+/// Checks every chain of the log, in constant memory. Blocks.
+expected<std::vector<chain_report>> verify(const log_source& log, const verify_options& options);
 
 /// The reports as one JSON object: `{ok, records, chains: [...]}`.
 std::string to_json(const std::vector<chain_report>& reports);

@@ -131,6 +131,10 @@ expected<void> writer::flush(timestamp now) {
   return flush(now);
 }
 
+journal_end writer::end() const {
+  return {chain_.empty() ? "" : file_name(chain_, part_), file_bytes_ - backlog_.size()};
+}
+
 sync_job writer::take_sync_job() {
   sync_job job{std::exchange(finished_, {}), std::exchange(folder_changed_, false) ? folder_ : ""};
   if (file_)

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "actors/audit/journal/chain.hpp"
+#include "actors/audit/journal/source.hpp"
 #include "config/base/files.hpp"
 
 namespace graph_os::audit {
@@ -45,6 +46,9 @@ public:
   bool has_rotated() const { return !finished_.empty(); }
 
   sync_job take_sync_job();
+
+  /// The end of what the kernel has taken.
+  journal_end end() const;
 
 private:
   void advance_clock(timestamp now);

@@ -15,7 +15,10 @@ using namespace std::chrono_literals;
 namespace {
 
 struct audited {
-  expected<audit_log> start() { return start_audit(system, values, {values, nullptr}); }
+  expected<audit_log> start() {
+    return start_audit(system, values, {values, nullptr},
+                       storage::sqlite_engine(values.state_folder));
+  }
 
   static test::received<void> append(const audit_log& to, audit_record record, bool sync = false) {
     test::received<void> written;
@@ -34,7 +37,7 @@ struct audited {
 
 TEST_CASE_METHOD(audited, "a record is in the file before its answer") {
   auto log = start().value();
-  CHECK(audit::list_files(folder)->empty());
+  CHECK(audit::folder_log{folder}.files().empty());
   size_t seen = 0;
   log.actor.send(append_record{
       std::make_shared<audit_record>(audit_record{.tool = "a"}), GENERATE(false, true),

@@ -27,7 +27,7 @@ struct written_chain {
   }
 
   std::filesystem::path file(size_t index = 0) const {
-    return folder / audit::list_files(folder.path()).value().at(index);
+    return folder / audit::folder_log{folder.path()}.files().at(index).name;
   }
 
   std::string text() const { return read_file(file()).value(); }
@@ -46,9 +46,10 @@ struct written_chain {
   }
 
   audit::verify_options anchored() const {
-    return {
-        .earlier =
-            audit::parse_heads(audit::to_json(audit::verify(folder.path(), {}).value())).value()};
+    return {.earlier =
+                audit::parse_heads(
+                    audit::to_json(audit::verify(audit::folder_log{folder.path()}, {}).value()))
+                    .value()};
   }
 
   test::scratch_folder folder;
@@ -172,7 +173,7 @@ TEST_CASE("a new day, a clock set back and a deleted file each start the next fi
   written_chain log{1};
   test::write_record(log.journal, {.tool = "next day"}, noon + 24h);
   test::write_record(log.journal, {.tool = "set back"}, noon + 23h);
-  CHECK(audit::list_files(log.folder.path())->size() == 3);
+  CHECK(audit::folder_log{log.folder.path()}.files().size() == 3);
   CHECK(faults_in(log.folder.path()).empty());
   std::filesystem::remove(log.file(2));
   test::write_record(log.journal, {.tool = "kept"}, noon + 23h);
@@ -202,5 +203,8 @@ TEST_CASE("what a full disk does not take is written when there is room, and the
 
 TEST_CASE("retention spares a file that is still being written") {
   const written_chain log{1};
-  CHECK(audit::expired_files(log.folder.path(), timestamp::clock::now() + 1h).empty());
+  const audit::folder_log folder{log.folder.path()};
+  auto in_use = [&](const audit::journal_file& file) { return folder.is_in_use(file.name); };
+  CHECK(audit::expired_files(folder, noon + 1h, in_use).empty());
+  CHECK(audit::expired_files(folder, noon + 1h, [](const auto&) { return false; }).size() == 1);
 }

@@ -1,5 +1,6 @@
 #include <fstream>
 #include <random>
+#include <set>
 
 #include "actors/audit/journal/files.hpp"
 #include "tests/support/callers.hpp"
@@ -33,10 +34,11 @@ std::vector<json> in_pages(const std::filesystem::path& folder, audit::query ask
   std::vector<json> records;
   do {
     size_t taken = 0;
-    asked.cursor = audit::read_records(folder, asked, [&](std::string_view line) {
-                     records.push_back(json::parse(line));
-                     return ++taken < size;
-                   }).value();
+    asked.cursor =
+        audit::read_records(audit::folder_log{folder}, asked, [&](std::string_view line) {
+          records.push_back(json::parse(line));
+          return ++taken < size;
+        }).value();
   } while (!asked.cursor.empty());
   return records;
 }
@@ -82,7 +84,7 @@ TEST_CASE("lines and files that are no records are passed over") {
   const test::scratch_folder folder;
   audit::writer journal{folder.path(), ""};
   test::write_record(journal, {.tool = "before"}, noon);
-  std::ofstream{folder / audit::list_files(folder.path())->at(0), std::ios::app}
+  std::ofstream{folder / audit::folder_log{folder.path()}.files().at(0).name, std::ios::app}
       << "\n{\"time\":\n"
       << std::string(3 * audit::longest_line, 'x') << '\n';
   test::write_record(journal, {.tool = "after"}, noon + 1s);
@@ -90,8 +92,8 @@ TEST_CASE("lines and files that are no records are passed over") {
   CHECK(test::records_in(folder.path()).size() == 2);
   CHECK(test::records_in(folder.path(), {.until = noon + 1s}).size() == 1);
   CHECK(test::records_in(folder / "none").empty());
-  CHECK_FALSE(
-      audit::read_records(folder.path(), {.cursor = "nonsense"}, [](auto) { return true; }));
+  CHECK_FALSE(audit::read_records(audit::folder_log{folder.path()}, {.cursor = "nonsense"},
+                                  [](auto) { return true; }));
 }
 
 TEST_CASE("times are read as people type them, and an ambiguous one is refused") {
@@ -109,4 +111,46 @@ TEST_CASE("times are read as people type them, and an ambiguous one is refused")
     INFO(text);
     CHECK_FALSE(audit::parse_time(text, noon));
   }
+}
+
+TEST_CASE("files whose times are known give the same records, and only those needed are read") {
+  struct timed_log final : audit::log_source {
+    explicit timed_log(const std::filesystem::path& folder) : plain{folder} {}
+
+    std::vector<audit::journal_file> files() const override {
+      auto all = plain.files();
+      for (auto& file : all) {
+        auto text = plain.read(file.name, 0, file.bytes);
+        file.oldest = audit::time_of(text);
+        file.newest = audit::time_of(text.substr(text.rfind('\n', text.size() - 2) + 1));
+      }
+      return all;
+    }
+
+    std::string read(const std::string& name, size_t offset, size_t size) const override {
+      touched.insert(name);
+      return plain.read(name, offset, size);
+    }
+
+    audit::folder_log plain;
+    mutable std::set<std::string> touched;
+  };
+
+  const test::scratch_folder folder;
+  std::mt19937 random{11};
+  write_busy_log(folder.path(), random, 600);
+  const timed_log log{folder.path()};
+  REQUIRE(log.files().size() > 12);
+  std::vector<json> paged;
+  audit::query asked;
+  do {
+    log.touched.clear();
+    auto full = paged.size() + 1 + random() % 9;
+    asked.cursor = audit::read_records(log, asked, [&](std::string_view line) {
+                     paged.push_back(json::parse(line));
+                     return paged.size() < full;
+                   }).value();
+    CHECK(log.touched.size() <= 6);
+  } while (!asked.cursor.empty());
+  CHECK(paged == test::records_in(folder.path()));
 }

@@ -16,7 +16,7 @@ struct busy_day {
   }
 
   std::vector<audit::finding> found(timestamp since = test::noon) const {
-    return audit::find_findings(folder.path(), {since}).value().found;
+    return audit::find_findings(audit::folder_log{folder.path()}, {since}).value().found;
   }
 
   test::scratch_folder folder;

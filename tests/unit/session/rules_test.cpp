@@ -7,6 +7,7 @@
 #include "actors/session/rate_limiter.hpp"
 #include "actors/session/resource_uris.hpp"
 #include "actors/session/seal.hpp"
+#include "actors/session/traceparent.hpp"
 
 using namespace graph_os;
 using namespace graph_os::serving;
@@ -119,4 +120,17 @@ TEST_CASE("links and embedded resources get their server's prefix, and nothing e
   CHECK_THAT(
       std::string{with_prefixed_uris(result, "graph-os://s/").object.text()},
       Contains("\"graph-os://s/a:1\"") && Contains("\"graph-os://s/a:2\"") && Contains("\"a:3\""));
+}
+
+TEST_CASE("a traceparent is read as W3C Trace Context has it, and anything else is ignored") {
+  const std::string ids = "-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-";
+  for (const auto& text : {"00" + ids + "01", "00" + ids + "00"})
+    CHECK(traceparent::parse(text).value().to_string() == text);
+  CHECK(traceparent::parse("cc" + ids + "0b-more").value().to_string() == "00" + ids + "01");
+  CHECK_FALSE(traceparent::parse("00" + ids + "02").value().sampled);
+  for (const auto& text :
+       {"ff" + ids + "01", "00" + ids + "01-more", "cc" + ids + "01x", "00" + ids + "0A",
+        "00" + ids, std::string{}, "00-" + std::string(32, '0') + "-b7ad6b7169203331-01",
+        "00" + ids.substr(0, 34) + std::string(16, '0') + "-01"})
+    CHECK_FALSE(traceparent::parse(text));
 }

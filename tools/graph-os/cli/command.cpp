@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "config/base/log_fields.hpp"
 #include "config/base/text.hpp"
 #include "config/base/version.hpp"
 #include "config/secrets/mask.hpp"
@@ -77,7 +78,10 @@ exit_code run(const command& root, std::vector<std::string> words, const std::st
   } catch (const std::exception& cause) {
     std::string message = cause.what();
     config::known_secrets().apply(message);
-    fmt::print(stderr, "graph-os: {}\n", printable(message, "\n"));
+    if (log::uses_json())
+      log::error("{}", message);
+    else
+      fmt::print(stderr, "graph-os: {}\n", printable(message, "\n"));
     const auto* stopped = dynamic_cast<const stop*>(&cause);
     return stopped ? stopped->code : exit_code::failed;
   }
@@ -87,6 +91,8 @@ config::settings load_settings(const config::string_map& flags) {
   auto settings =
       or_stop(config::load_settings(config::process_environment(), flags), exit_code::wrong_usage);
   log::set_level(settings.log_level);
+  if (settings.log_format == config::log_format::json)
+    log::use_json();
   for (const auto& warning : settings.warnings)
     log::warning("{}", warning);
   return settings;

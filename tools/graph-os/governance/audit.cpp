@@ -6,12 +6,14 @@
 #include "actors/audit/journal/files.hpp"
 #include "actors/audit/journal/reader.hpp"
 #include "actors/audit/journal/verify.hpp"
+#include "actors/audit/shipping/shipper.hpp"
 #include "actors/protocol/wire.hpp"
 #include "config/base/files.hpp"
 #include "config/base/log.hpp"
 #include "config/base/text.hpp"
 #include "tools/graph-os/cli/terminal.hpp"
 #include "tools/graph-os/governance/governance.hpp"
+#include "tools/graph-os/service/service.hpp"
 #include "transports/fetch/fetch.hpp"
 
 namespace graph_os {
@@ -49,6 +51,21 @@ audit::filter read_filter(const cli::arguments& given) {
   return wanted;
 }
 
+const cli::option local_flag{"--local", "Read this state folder's files, not the shared engine",
+                             cli::option::takes::nothing};
+
+bool reads_folder(const cli::arguments& given, const config::settings& values) {
+  return given.has(local_flag.name) || values.graph_service_endpoints.empty();
+}
+
+std::unique_ptr<const audit::log_source> chosen_log(const cli::arguments& given,
+                                                    const config::settings& values) {
+  if (reads_folder(given, values))
+    return std::make_unique<audit::folder_log>(audit::folder_of(values));
+  return std::make_unique<audit::archive>(
+      cli::or_stop(open_engine(values), exit_code::wrong_usage));
+}
+
 std::vector<std::string> record_row(std::string_view record) {
   const wire::object fields{record};
   auto text = [&](std::string_view name, std::string_view otherwise = "") {
@@ -72,12 +89,12 @@ exit_code list_records(const cli::arguments& given) {
     throw cli::stop{exit_code::wrong_usage, "choose one of --json and --csv"};
   audit::query asked{read_filter(given), given.get("--cursor")};
   auto limit = given.number("--limit", as_table ? table_records : 0);
-  auto folder = audit::folder_of(cli::load_settings());
+  auto source = chosen_log(given, cli::load_settings());
   std::vector<std::string> records;
   size_t listed = 0;
   if (as_csv)
     fmt::print("{}", audit::csv_header());
-  auto cursor = cli::or_stop(audit::read_records(folder, asked, [&](std::string_view record) {
+  auto cursor = cli::or_stop(audit::read_records(*source, asked, [&](std::string_view record) {
     if (as_table)
       records.emplace_back(record);
     else if (as_csv)
@@ -146,7 +163,10 @@ void print_verdict(const std::vector<audit::chain_report>& reports) {
 exit_code verify_chains(const cli::arguments& given) {
   auto values = cli::load_settings();
   auto folder = audit::folder_of(values);
-  auto reports = cli::or_stop(audit::verify(folder, read_verify_options(given, values)));
+  auto reports =
+      cli::or_stop(audit::verify(*chosen_log(given, values), read_verify_options(given, values)));
+  if (reports.empty() && !reads_folder(given, values))
+    throw cli::stop{exit_code::failed, "there is no audit log in the shared engine"};
   if (std::error_code ignored; reports.empty() && !is_directory(folder, ignored))
     throw cli::stop{exit_code::failed, "there is no audit log in " + printable(folder.string())};
   if (given.has("--json"))
@@ -185,7 +205,7 @@ exit_code list_findings(const cli::arguments& given) {
   auto since =
       read_filter(given).since.value_or(std::chrono::system_clock::now() - std::chrono::weeks{1});
   auto values = cli::load_settings();
-  auto report = cli::or_stop(audit::find_findings(audit::folder_of(values), {since}));
+  auto report = cli::or_stop(audit::find_findings(*chosen_log(given, values), {since}));
   add_explanations(report.found, values);
   if (!report.complete)
     log::warning("only the newest {} findings are shown; narrow --since", report.found.size());
@@ -198,6 +218,20 @@ exit_code list_findings(const cli::arguments& given) {
   } else {
     std::ranges::for_each(report.found, print_finding);
   }
+  return exit_code::fine;
+}
+
+exit_code ship_folder(const cli::arguments&) {
+  auto values = cli::load_settings();
+  if (values.graph_service_endpoints.empty())
+    throw cli::stop{exit_code::wrong_usage,
+                    "GRAPH_SERVICE_ENDPOINTS is not set, so there is nowhere to ship to"};
+  audit::shipper shipper{audit::folder_of(values),
+                         cli::or_stop(open_engine(values), exit_code::wrong_usage)};
+  cli::or_stop(shipper.ship_all(instant::max()));
+  fmt::print(
+      "The shared engine has this state folder's audit files, but for those that a running "
+      "process has open.\n");
   return exit_code::fine;
 }
 
@@ -220,7 +254,8 @@ cli::command audit_command() {
                     {{"--json", "Print JSON lines", takes::nothing},
                      {"--csv", "Print CSV that is safe to open in a spreadsheet", takes::nothing},
                      {"--limit", "At most this many; 0 is all (default: 50 in a table, else all)"},
-                     {"--cursor", "Go on where an earlier listing stopped"}},
+                     {"--cursor", "Go on where an earlier listing stopped"},
+                     local_flag},
                     list_records};
   for (const auto& one : filter_options)
     list.options.push_back({std::string{one.flag}, std::string{one.help}});
@@ -228,15 +263,21 @@ cli::command audit_command() {
       "verify",
       "Check the hash chains, and name the first record of each that is wrong",
       {cli::json_flag,
+       local_flag,
        {"--against", "An earlier `verify --json`, whose records must all still be there"},
        {"--key", "References to earlier values of AUDIT_KEY_REF", takes::many},
        {"--accept-unkeyed", "Pass chains from before AUDIT_KEY_REF was set", takes::nothing}},
       verify_chains};
-  cli::command findings{"findings",
-                        "Point out what in the audit log deserves a look",
-                        {cli::json_flag, {"--since", "From this time or age (default: 7d)"}},
-                        list_findings};
-  return {"audit", "Read and check the audit log", {}, {}, {list, verify, findings}};
+  cli::command findings{
+      "findings",
+      "Point out what in the audit log deserves a look",
+      {cli::json_flag, local_flag, {"--since", "From this time or age (default: 7d)"}},
+      list_findings};
+  cli::command ship{"ship",
+                    "Send what ended processes left in the state folder to the shared engine",
+                    {},
+                    ship_folder};
+  return {"audit", "Read and check the audit log", {}, {}, {list, verify, findings, ship}};
 }
 
 } // namespace graph_os

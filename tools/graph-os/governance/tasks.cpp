@@ -1,5 +1,6 @@
 #include "actors/audit/journal/files.hpp"
 #include "actors/audit/journal/reader.hpp"
+#include "actors/audit/shipping/archive.hpp"
 #include "actors/tasks/views.hpp"
 #include "config/base/text.hpp"
 #include "tools/graph-os/cli/terminal.hpp"
@@ -58,7 +59,8 @@ cli::exit_code show_task(const cli::arguments& given) {
   std::vector<std::string> records;
   auto most = given.number("--limit", 50);
   audit::query asked{{.since = task.created, .task_id = id}};
-  cli::or_stop(audit::read_records(audit::folder_of(values), asked, [&](std::string_view record) {
+  auto source = audit::open_log(audit::folder_of(values), cli::or_stop(open_engine(values)));
+  cli::or_stop(audit::read_records(*source, asked, [&](std::string_view record) {
     records.emplace_back(record);
     return records.size() != most;
   }));

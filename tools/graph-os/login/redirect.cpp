@@ -1,6 +1,5 @@
 #include "tools/graph-os/login/redirect.hpp"
 
-#include <curl/curl.h>
 #include <fcntl.h>
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
@@ -10,6 +9,7 @@
 #include <optional>
 
 #include "config/base/text.hpp"
+#include "transports/fetch/easy.hpp"
 
 namespace graph_os::login {
 namespace {
@@ -21,10 +21,7 @@ constexpr size_t most_visitors = 64;
 std::string form_decode(std::string_view encoded) {
   std::string text{encoded};
   std::ranges::replace(text, '+', ' ');
-  int length = 0;
-  std::unique_ptr<char, decltype(&curl_free)> decoded{
-      curl_easy_unescape(nullptr, text.c_str(), 0, &length), curl_free};
-  return decoded ? std::string(decoded.get(), length) : "";
+  return percent_decode(text);
 }
 
 config::string_map query_of(std::string_view request) {

@@ -13,7 +13,12 @@ desk::desk() : settings{cli::load_settings()} {
       cli::or_stop(config::start_identity(settings, secrets, system.wall_time()), usage);
   caller = cli::or_stop(identity->current(system.wall_time()));
   engine = cli::or_stop(open_engine(settings), usage);
-  audit = cli::or_stop(start_audit(system, settings, *secrets), usage).actor;
+  log_ = cli::or_stop(start_audit(system, settings, *secrets, engine), usage);
+  audit = log_.actor;
+}
+
+desk::~desk() {
+  close_audit(log_);
 }
 
 void desk::record(audit_record line) const {

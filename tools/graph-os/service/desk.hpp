@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/interfaces/audit.hpp"
+#include "actors/audit/audit.hpp"
 #include "actors/runtime/runtime.hpp"
 #include "actors/storage/storage.hpp"
 #include "config/settings/settings.hpp"
@@ -11,6 +11,7 @@ namespace graph_os {
 /// the audit log. Throws `cli::stop` when the configuration is wrong.
 struct desk {
   desk();
+  ~desk();
 
   /// Returns once the record is on the disk, and throws `cli::stop` if it cannot be.
   void record(audit_record line) const;
@@ -20,6 +21,9 @@ struct desk {
   caller_ptr caller;
   storage::engine_ptr engine;
   audit_actor audit;
+
+private:
+  audit_log log_;
 };
 
 } // namespace graph_os

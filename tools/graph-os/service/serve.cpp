@@ -6,9 +6,12 @@
 #include <unistd.h>
 #include <thread>
 
+#include "actors/audit/meter.hpp"
+#include "actors/audit/shipping/archive.hpp"
 #include "tools/graph-os/service/service.hpp"
 #include "tools/graph-os/service/signals.hpp"
 #include "transports/http/http.hpp"
+#include "transports/http/metrics/metrics.hpp"
 #include "transports/http/replicas/replicas.hpp"
 #include "transports/stdio/stdio.hpp"
 
@@ -67,9 +70,26 @@ void serve_stdio(service& running, const stop_signal& stop) {
   });
 }
 
+/// An engine that answers but takes no audit records refuses every write.
+std::function<bool()> engine_check(const service& running) {
+  if (!audit::is_shared(*running.engine))
+    return nullptr;
+  return [archive = std::make_shared<audit::archive>(running.engine), meter = running.audit.meter] {
+    return archive->answers() && !meter->shipping.failing;
+  };
+}
+
+http::route_list metrics_routes(const service& running) {
+  return cli::or_stop(metrics::routes({running.system(), running.audit, running.fleet->actor,
+                                       running.sessions->pool().size(), running.spans.counts},
+                                      running.settings, running.secrets),
+                      cli::exit_code::wrong_usage);
+}
+
 void serve_network(service& running, const stop_signal& stop) {
   auto sources = running.console_sources();
-  auto pages = http::joined({console::routes(sources), console::provider_routes(sources)});
+  auto pages = http::joined(
+      {console::routes(sources), console::provider_routes(sources), metrics_routes(running)});
   auto replicas = http::replicas::start(running.system(), running.settings, running.engine,
                                         running.seal, running.sessions);
   auto listener = cli::or_stop(http::start_http(running.system(), running.settings,
@@ -78,6 +98,7 @@ void serve_network(service& running, const stop_signal& stop) {
                                                  .catalog = running.catalog->actor,
                                                  .approvals = running.approvals,
                                                  .audit_is_failing = running.audit.failing,
+                                                 .engine_works = engine_check(running),
                                                  .more_routes = std::move(pages),
                                                  .replicas = std::move(replicas)}),
                                cli::exit_code::wrong_usage);

@@ -69,7 +69,8 @@ service::service(config::settings values, std::optional<scope_set> most)
 
   system_ = new runtime{settings.actor_threads};
   keep_renewed(system(), identity);
-  audit = configured(start_audit(system(), settings, *secrets));
+  spans = configured(otlp::start_exporter(system(), settings, secrets));
+  audit = configured(start_audit(system(), settings, *secrets, engine));
   approvals = start_approvals(system(), engine, audit.actor);
   results = start_results(system(), settings, engine);
   tasks = start_tasks(system(), settings, engine, task_services_);
@@ -84,9 +85,10 @@ service::service(config::settings values, std::optional<scope_set> most)
   auto find_console = [own = console_url, folder = settings.state_folder] {
     return own.get()->empty() ? console::running_local_url(folder) : *own.get();
   };
-  sessions = start_sessions(system(), {std::make_shared<const config::settings>(settings),
-                                       catalog->snapshots, catalog->actor, approvals, results,
-                                       audit.actor, audit.failing, find_console, seal});
+  sessions =
+      start_sessions(system(), {std::make_shared<const config::settings>(settings),
+                                catalog->snapshots, catalog->actor, approvals, results, audit.actor,
+                                audit.failing, find_console, seal, spans.actor});
   task_services_.set(std::make_shared<task_services>(
       task_services{sessions, catalog->snapshots, approvals, results}));
 }
@@ -104,8 +106,8 @@ void service::stop_tasks(duration patience, bool let_finish) const {
 }
 
 console::sources service::console_sources() const {
-  return {system(),     settings,           secrets, engine, audit.actor,
-          fleet->actor, catalog->snapshots, sessions};
+  return {system(),     settings,           secrets,  engine,    audit.actor,
+          fleet->actor, catalog->snapshots, sessions, audit.open};
 }
 
 builtin_list service::builtins() {
@@ -115,7 +117,7 @@ builtin_list service::builtins() {
            forwarding_tools(),
            result_tools(results),
            graph_tools(start_graph(system(), settings, engine)),
-           audit_tools(settings),
+           audit_tools(settings, audit.open),
            configured(workspace_tools(settings)),
            task_tools(system(), settings, tasks),
        })
@@ -125,7 +127,15 @@ builtin_list service::builtins() {
 
 service::~service() {
   wait_at_most(5s, [this](answer<void> done) { fleet->actor.send(stop_fleet{std::move(done)}); });
-  wait_at_most(5s, [this](answer<void> done) { audit.actor.send(flush_audit{std::move(done)}); });
+  close_audit(audit);
+  if (spans.actor)
+    wait_at_most(2s, [this](answer<void> done) { spans.actor.send(flush_spans{std::move(done)}); });
+}
+
+void close_audit(const audit_log& log) {
+  wait_at_most(5s, [&](answer<void> done) { log.actor.send(flush_audit{std::move(done)}); });
+  if (log.ship_rest)
+    wait_at_most(3s, log.ship_rest);
 }
 
 void wait_at_most(duration patience, const std::function<void(answer<void>)>& ask) {

@@ -7,6 +7,7 @@
 #include "actors/session/sessions.hpp"
 #include "config/identity/process_identity.hpp"
 #include "transports/http/console/console.hpp"
+#include "transports/otlp/exporter.hpp"
 
 namespace graph_os {
 
@@ -16,7 +17,7 @@ public:
   /// Throws `cli::stop` when the configuration is wrong. `most` is --scope.
   explicit service(config::settings values, std::optional<scope_set> most = {});
 
-  /// Stops the children and syncs the audit log. End the sessions first.
+  /// Stops the children, and sends off audit records and spans. End the sessions first.
   ~service();
 
   service(const service&) = delete;
@@ -36,6 +37,7 @@ public:
   void stop_tasks(duration patience, bool let_finish = false) const;
 
   audit_log audit;
+  otlp::exporter spans;
   approvals_actor approvals;
   results_actor results;
   task_keeper tasks;
@@ -56,6 +58,9 @@ private:
 
 /// The engine that the settings name.
 expected<storage::engine_ptr> open_engine(const config::settings& settings);
+
+/// Syncs the log and ships it, waiting some seconds at most.
+void close_audit(const audit_log& log);
 
 /// Like `wait_for`, but gives up after `patience`.
 void wait_at_most(duration patience, const std::function<void(answer<void>)>& ask);

@@ -3,7 +3,7 @@
 #include "actors/audit/findings/findings.hpp"
 #include "actors/audit/journal/chain.hpp"
 #include "actors/audit/journal/csv.hpp"
-#include "actors/audit/journal/files.hpp"
+
 #include "actors/audit/journal/reader.hpp"
 #include "actors/audit/journal/verify.hpp"
 #include "transports/http/console/activity.hpp"
@@ -26,8 +26,7 @@ int64_t count_in(const http::request& asked, std::string_view name, int64_t if_a
 
 class audit_desk {
 public:
-  explicit audit_desk(const sources& from)
-      : from_{from}, folder_{audit::folder_of(from.settings)} {}
+  explicit audit_desk(const sources& from) : from_{from} {}
 
   reply list(const http::request& asked) const {
     auto wanted = count_in(asked, "limit", 50);
@@ -82,7 +81,8 @@ public:
     auto most = count_in(asked, "up_to", INT64_MAX);
     if (most < 0)
       return trouble(400, "up_to must be a number of bytes");
-    if (auto bytes = log_bytes(); bytes > most)
+    auto log = from_.open_audit_log();
+    if (auto bytes = log_bytes(*log); bytes > most)
       return wire::writer{}.flag("skipped", true).number("bytes", bytes).finish();
     auto key = audit::resolve_key(from_.settings.audit_key_ref, *from_.secrets);
     if (!key)
@@ -90,7 +90,7 @@ public:
     audit::verify_options options;
     if (!key->empty())
       options.keys.push_back(*key);
-    auto reports = audit::verify(folder_, options);
+    auto reports = audit::verify(*log, options);
     return reports ? reply{audit::to_json(*reports)} : trouble(500, reports.error().message);
   }
 
@@ -100,7 +100,7 @@ public:
     auto since = audit::parse_time(typed.empty() ? "7d" : typed, now);
     if (!since)
       return trouble(400, "since must be a date, an RFC 3339 time or an age such as 2h");
-    auto report = audit::find_findings(folder_, {*since, findings_bytes});
+    auto report = audit::find_findings(*from_.open_audit_log(), {*since, findings_bytes});
     if (!report)
       return trouble(500, report.error().message);
     std::vector<std::string> found(report->found.size());
@@ -127,22 +127,22 @@ private:
         return trouble(403, "this needs a token with the scope read or audit");
       query.wanted.owner = asked.caller->who;
     }
-    auto cursor = audit::read_records(folder_, query, take);
+    auto cursor = audit::read_records(*from_.open_audit_log(), query, take);
     return cursor ? reply{*cursor}
                   : trouble(query.cursor.empty() ? 500 : 400, cursor.error().message);
   }
 
-  int64_t log_bytes() const {
+  /// 0 for a log that cannot be read, whose check then says why.
+  static int64_t log_bytes(const audit::log_source& log) try {
     int64_t bytes = 0;
-    std::error_code gone;
-    for (const auto& name : audit::list_files(folder_).value_or(std::vector<std::string>{}))
-      if (auto size = std::filesystem::file_size(folder_ / name, gone); !gone)
-        bytes += static_cast<int64_t>(size);
+    for (const auto& file : log.files())
+      bytes += static_cast<int64_t>(file.bytes);
     return bytes;
+  } catch (const std::runtime_error&) {
+    return 0;
   }
 
   sources from_;
-  std::filesystem::path folder_;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/audit/journal/source.hpp"
 #include "actors/interfaces/approvals.hpp"
 #include "actors/interfaces/catalog.hpp"
 #include "actors/interfaces/session.hpp"
@@ -21,6 +22,7 @@ struct sources {
   fleet_actor fleet;
   published<catalog_snapshot> catalog;
   std::shared_ptr<session_source> sessions;
+  audit::log_opener open_audit_log;
 };
 
 /// The pages, and all of the admin API but its approvals.

@@ -28,8 +28,10 @@ enum class open_to : uint8_t {
   anyone,
   /// The same, and in a browser only our own pages.
   own_pages,
-  /// Anyone, by any host name, as probes and scrapers come by address.
+  /// Anyone, by any host name, as probes come by address.
   probes,
+  /// Callers with a valid bearer token, by any host name.
+  scrapers,
 };
 
 struct route {
@@ -42,6 +44,9 @@ struct route {
 
   /// Runs on the event loop.
   std::function<void(request)> handler;
+
+  /// Knows a bearer token that opens this route alone, to a request that then has no caller.
+  std::function<bool(std::string_view)> is_own_token;
 };
 
 using route_list = std::vector<route>;

@@ -62,7 +62,7 @@ private:
   /// Refuses the request unless its Host and Origin are allowed.
   bool admits(exchange& http, open_to access) const {
     auto host = http.header("Host");
-    if (access != open_to::probes && !site_.allows_host(host)) {
+    if (access != open_to::probes && access != open_to::scrapers && !site_.allows_host(host)) {
       refuse(http, 403, "this Host is not allowed; the operator can add it to MCP_ALLOWED_HOSTS");
       return false;
     }
@@ -107,11 +107,14 @@ private:
   void enter(const route& chosen, request asked) {
     if (!admits(*asked.http, chosen.access))
       return;
-    if (chosen.access != open_to::token && chosen.access != open_to::token_from_own_pages)
+    if (chosen.access != open_to::token && chosen.access != open_to::token_from_own_pages &&
+        chosen.access != open_to::scrapers)
       return call(chosen, std::move(asked));
     auto token = bearer_token(asked.http->header("Authorization"));
     if (token.empty())
       return challenge(*asked.http, 401, "", "this route needs a bearer token");
+    if (chosen.is_own_token && chosen.is_own_token(token))
+      return call(chosen, std::move(asked));
     if ((asked.caller = validator_->cached(token, system_.wall_time())))
       return call(chosen, std::move(asked));
     tokens_->verify(token, [self = shared_from_this(), &chosen,

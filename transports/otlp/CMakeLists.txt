@@ -1,0 +1,1 @@
+graph_os_library(otlp USES interfaces fetch)
