@@ -91,10 +91,9 @@ CONF
   trap clean_up EXIT
 }
 
-# Leaves the kept roots, and the layers of the newest images.
+# Leaves the kept roots, and the images with their layers.
 clean_up() {
   buildah containers --format '{{.ContainerName}}' | sed '/^kept-/d' | xargs -r buildah rm >/dev/null
-  buildah rmi --prune >/dev/null
 }
 
 # build_image [TARGET]: builds docker/Dockerfile, and prints the image's name.
