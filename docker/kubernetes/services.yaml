@@ -8,7 +8,7 @@ spec:
   ports:
     - {name: http, port: 9000, targetPort: http}
 ---
-# Names each pod for the others, also while it is not ready and still owns calls.
+# Names each pod, so that Prometheus finds it also while it is not ready.
 apiVersion: v1
 kind: Service
 metadata:

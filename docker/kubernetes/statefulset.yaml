@@ -37,11 +37,6 @@ spec:
         - name: graph-os
           image: graph-os
           env:
-            - name: POD_NAME
-              valueFrom:
-                fieldRef: {fieldPath: metadata.name}
-            - name: MCP_REPLICA_URL
-              value: http://$(POD_NAME).graph-os-replicas:9000
             # With no CPU limit, `auto` would count the node's CPUs.
             - {name: ACTOR_THREADS, value: "1"}
             - {name: ACTOR_SESSION_POOL, value: "1"}

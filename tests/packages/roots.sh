@@ -73,6 +73,8 @@ CONF
 
 prepare_roots() {
   mkdir -p "$cache/run"
+  exec {lock}>"$cache/lock"
+  flock --nonblock "$lock" || die "another run is using $cache"
   # buildah counts its mounts there, and those end with this namespace.
   mount --types tmpfs none "$cache/run"
   cat >"$CONTAINERS_STORAGE_CONF" <<CONF
