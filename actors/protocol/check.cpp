@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <charconv>
 #include <forward_list>
+#include <mutex>
 
+#include "actors/protocol/density.hpp"
 #include "actors/protocol/tokens.hpp"
 #include "actors/protocol/wire.hpp"
 #include "config/base/json.hpp"
@@ -31,6 +33,15 @@ json scalar_to_json(std::string_view token) {
   return std::strtod(std::string{token}.c_str(), nullptr);
 }
 
+/// simdjson takes four bytes for each token, so texts with very many are read one at a time.
+std::unique_lock<std::mutex> turn_if_dense(std::string_view text) {
+  constexpr size_t many_tokens = 1 << 20;
+  static std::mutex dense;
+  if (text.size() > many_tokens && density_of(text).tokens > many_tokens)
+    return std::unique_lock{dense};
+  return {};
+}
+
 /// Visits every value of a document, since simdjson checks only what is visited.
 class walk {
 public:
@@ -45,6 +56,7 @@ public:
 
   /// The text is an object or array with padding behind it. Also builds `out`, if there is one.
   std::optional<fault> run(json* out) {
+    auto turn = turn_if_dense(text_);
     // A parser keeps buffers as large as its largest document, so only a small one is kept.
     thread_local lazy::parser kept;
     lazy::parser passing;

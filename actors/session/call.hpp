@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/runtime/allowance.hpp"
 #include "actors/runtime/steps.hpp"
 #include "actors/session/client_profile.hpp"
 #include "actors/session/sessions.hpp"
@@ -46,6 +47,9 @@ struct call {
   const tool_record* tool = nullptr;
   wire::payload arguments;
   json parsed_arguments;
+
+  /// The memory of `parsed_arguments`, held to the end because a built-in may keep them that long.
+  std::shared_ptr<allowance::share> values_room;
   call_preview preview;
 
   /// Whether the request's answers were for the gate, and so are not for the child.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "actors/schema/schema.hpp"
+#include "actors/session/arguments.hpp"
 #include "actors/session/children.hpp"
 #include "actors/session/methods.hpp"
 #include "actors/session/session.hpp"
@@ -79,23 +79,6 @@ bool find_visible(call& current, const std::string& name) {
 step<bool> find_when_listed(call& current, const std::string& name) {
   co_await await_children(current, await_listings::of::owner, name);
   co_return find_visible(current, name);
-}
-
-step<verdict> validate(call& current) {
-  auto check = [rules = current.tool->input_schema, text = current.arguments,
-                keep = current.tool->builtin != nullptr] {
-    auto parsed = wire::to_json(text.text());
-    auto problem = parsed ? rules->check(*parsed) : parsed.error().message;
-    return std::pair{std::move(problem), keep && parsed ? std::move(*parsed) : json{}};
-  };
-  auto checked =
-      co_await compute<decltype(check())>(current.owner, current.arguments.size(), check);
-  current.parsed_arguments = std::move(checked.second);
-  if (checked.first)
-    co_return mcp::refusal{refusal_code::invalid_arguments,
-                           fmt::format("Mend the arguments of {} and repeat this call.\n{}",
-                                       current.tool->name, *checked.first)};
-  co_return std::nullopt;
 }
 
 /// The `arguments` of `call_tool`, which may be JSON text in a string.

@@ -8,6 +8,7 @@ namespace graph_os::serving {
 namespace {
 
 constexpr size_t most_open_forms = 1000;
+constexpr size_t open_form_bytes = 8 << 10;
 constexpr std::string_view form_key = "confirm";
 
 bool is_waivable(const tool_record& tool) {
@@ -89,6 +90,7 @@ struct shown_form {
   answer<form_answer> waiting;
   std::optional<form_answer> late;
   std::string approval_id;
+  allowance::share room;
 
   void approve_if_late(const approvals_actor& approvals, const proposal_ptr& proposal) const {
     if (late && accepted(*late) && !approval_id.empty())
@@ -123,6 +125,11 @@ step<verdict> ask_older_client(call& current, proposal_ptr proposal) {
   auto ending = co_await act_on(current, proposal, said.value_or(form_answer::none));
   shown->approval_id = current.record->approval_id;
   shown->approve_if_late(owner.services().approvals, proposal);
+  if (said == form_answer::overdue) {
+    shown->room = owner.services().overdue_forms.share_for(current.who().who.key);
+    if (shown->approval_id.empty() || !shown->room.resize(current.bytes + open_form_bytes))
+      owner.input.cancel_request(id);
+  }
   co_return ending;
 }
 

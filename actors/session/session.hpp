@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "actors/session/arguments.hpp"
 #include "actors/session/call.hpp"
 #include "actors/session/gate.hpp"
 #include "actors/session/input.hpp"
@@ -20,6 +21,11 @@ struct commons : session_services {
 
   /// The source of the numbers of calls and tickets.
   std::atomic<uint64_t> numbers = 1;
+
+  allowance argument_values{room_for_values(*settings)};
+
+  /// For the requests whose forms stay open after their calls have ended.
+  allowance overdue_forms{64 << 20};
 };
 
 /// What a session still knows after its actor was restarted.

@@ -11,12 +11,14 @@
 namespace graph_os::config {
 namespace {
 
-/// How a signature is made or checked: by cpp-jwt, or where it lacks the algorithm, by OpenSSL.
+/// How a signature is made or checked: by cpp-jwt, or by OpenSSL where that lacks the algorithm.
+/// cpp-jwt reads the key anew for each check, which takes ten times as long as checking an RSA
+/// signature and so would let forged tokens hold up real ones.
 struct signature_method {
   std::string_view name;
   jwt::sign_func_t sign = nullptr;
   jwt::verify_func_t verify = nullptr;
-  const char* pss_digest = nullptr;
+  const char* digest = nullptr;
 };
 
 namespace algo = jwt::algo;
@@ -25,9 +27,9 @@ const std::array<signature_method, 15> signature_methods{{
     {"HS256", jwt::HMACSign<algo::HS256>::sign},
     {"HS384", jwt::HMACSign<algo::HS384>::sign},
     {"HS512", jwt::HMACSign<algo::HS512>::sign},
-    {"RS256", jwt::PEMSign<algo::RS256>::sign, jwt::PEMSign<algo::RS256>::verify},
-    {"RS384", nullptr, jwt::PEMSign<algo::RS384>::verify},
-    {"RS512", nullptr, jwt::PEMSign<algo::RS512>::verify},
+    {"RS256", jwt::PEMSign<algo::RS256>::sign, nullptr, "SHA256"},
+    {"RS384", nullptr, nullptr, "SHA384"},
+    {"RS512", nullptr, nullptr, "SHA512"},
     {"ES256", nullptr, jwt::PEMSign<algo::ES256>::verify},
     {"ES384", nullptr, jwt::PEMSign<algo::ES384>::verify},
     {"ES512", nullptr, jwt::PEMSign<algo::ES512>::verify},
@@ -48,13 +50,12 @@ jwt::string_view jwt_view(std::string_view text) {
   return {text.data(), text.size()};
 }
 
-bool openssl_verifies(const signed_token& token, EVP_PKEY* key, const char* pss_digest) {
+bool openssl_verifies(const signed_token& token, EVP_PKEY* key, const char* digest) {
   owned<EVP_MD_CTX, EVP_MD_CTX_free> context{EVP_MD_CTX_new()};
   EVP_PKEY_CTX* options = nullptr;
-  if (EVP_DigestVerifyInit_ex(context.get(), &options, pss_digest, nullptr, nullptr, key,
-                              nullptr) != 1)
+  if (EVP_DigestVerifyInit_ex(context.get(), &options, digest, nullptr, nullptr, key, nullptr) != 1)
     return false;
-  if (pss_digest != nullptr &&
+  if (token.algorithm.starts_with("PS") &&
       (EVP_PKEY_CTX_set_rsa_padding(options, RSA_PKCS1_PSS_PADDING) != 1 ||
        EVP_PKEY_CTX_set_rsa_pss_saltlen(options, RSA_PSS_SALTLEN_DIGEST) != 1))
     return false;
@@ -118,7 +119,7 @@ bool signature_matches(const signed_token& token, const verification_key& key) {
   bool matches =
       method->verify != nullptr
           ? method->verify(material, signed_part, jwt_view(to_base64url(token.signature))).first
-          : openssl_verifies(token, key.public_key.get(), method->pss_digest);
+          : openssl_verifies(token, key.public_key.get(), method->digest);
   ERR_clear_error();
   return matches;
 }

@@ -55,7 +55,8 @@ const options = {
   rounds: Math.ceil(positive("rounds", values.rounds)),
   scale: positive("scale", values.scale),
 };
-const chosen = (positionals.length > 0 ? positionals : [...scenarios.keys()]).map(
+const usual = [...scenarios].filter(([, { onlyByName }]) => !onlyByName).map(([name]) => name);
+const chosen = (positionals.length > 0 ? positionals : usual).map(
   (name) => [name, scenarios.get(name) ?? refuse(`no scenario ${name}; see --help`)] as const,
 );
 const machine = `${availableParallelism()} cores of ${cpus()[0].model}`;

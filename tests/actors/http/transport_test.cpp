@@ -19,7 +19,7 @@ struct noted_exchange final : exchange {
   mcp::header_list headers(std::string_view) const override { return {}; }
   body_fault fault() const override { return body_fault::none; }
   std::string take_body() override { return {}; }
-  void vouch() override {}
+  bool vouch(const std::string&) override { return true; }
   void resume(callback<> action) override { action(); }
   void add_header(std::string name, std::string value) override { added[name] = value; }
   void send_event(std::string, std::string_view) override {}

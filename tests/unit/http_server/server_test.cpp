@@ -17,7 +17,9 @@ namespace {
 
 struct recorder final : request_handler {
   void handle(const exchange_ptr& request) override { requests.push_back(request); }
-  bool knows(std::string_view authorization) const override { return authorization == "known"; }
+  std::string principal_of(std::string_view authorization) const override {
+    return authorization.starts_with("known") ? std::string{authorization} : "";
+  }
   std::vector<exchange_ptr> requests;
 };
 
@@ -194,13 +196,87 @@ TEST_CASE("a slow call keeps its connection, which closes once it has been idle"
 TEST_CASE("the oldest stranger makes way, and a valid caller never does") {
   rig on{{.connections = 3, .strangers = 2}};
   client member{on, get};
-  on.request(0).vouch();
+  CHECK(on.request(0).vouch("ann"));
   client oldest{on}, second{on, get}, third{on, get};
   CHECK(oldest.read() == "<closed>");
-  on.request(1).vouch();
-  on.request(2).vouch();
-  CHECK_THAT(client(on).read(), StartsWith("HTTP/1.1 503"));
+  CHECK(on.request(1).vouch("bob"));
+  client fourth{on};
+  CHECK(third.read() == "<closed>");
   CHECK(member.read().empty());
+  CHECK(second.read().empty());
+}
+
+TEST_CASE("a connection is turned away when every seat is a valid caller's") {
+  rig on{{.connections = 1}};
+  client member{on, get};
+  CHECK(on.request(0).vouch("ann"));
+  CHECK_THAT(client(on).read(), StartsWith("HTTP/1.1 503"));
+}
+
+TEST_CASE("a principal gets half the connections, and one more when one has closed") {
+  rig on{{.connections = 4}};
+  client first{on, get}, second{on, get}, third{on, get};
+  CHECK(on.request(0).vouch("ann"));
+  CHECK(on.request(1).vouch("ann"));
+  CHECK_FALSE(on.request(2).vouch("ann"));
+  on.request(2).respond(429, "no");
+  CHECK_THAT(third.read(), Catch::EndsWith("no<closed>"));
+  first.leave();
+  client again{on, get}, other{on, get};
+  CHECK(on.request(3).vouch("ann"));
+  CHECK(on.request(4).vouch("bob"));
+}
+
+TEST_CASE("a connection counts for the principal who used it last") {
+  rig on{{.connections = 3}};
+  client proxy{on, std::string{get} + std::string{get}}, direct{on, get};
+  CHECK(on.request(0).vouch("ann"));
+  CHECK_FALSE(on.request(2).vouch("ann"));
+  CHECK(on.request(1).vouch("bob"));
+  CHECK(on.request(2).vouch("ann"));
+}
+
+TEST_CASE("one principal's uploads leave room for another's") {
+  rig on;
+  auto upload = [](std::string_view who) {
+    return post(16 << 20, fmt::format("Authorization: {}\r\nExpect: 100-continue\r\n", who));
+  };
+  std::vector<client> held;
+  for (int i = 0; i < 4; ++i)
+    CHECK_THAT(held.emplace_back(on, upload("known ann")).read(), StartsWith("HTTP/1.1 100"));
+  client fifth{on, upload("known ann")};
+  CHECK(on.request(0).fault() == body_fault::no_room);
+  CHECK_THAT(client(on, upload("known bob")).read(), StartsWith("HTTP/1.1 100"));
+}
+
+TEST_CASE("a principal's requests that arrive in part are refused past its share") {
+  rig on{{.arriving_bytes = 100'000}};
+  auto start = "GET / HTTP/1.1\r\nX: " + std::string(20'000, 'x');
+  std::vector<client> slow;
+  for (const auto* who : {"ann", "ann", "ann", "bob"}) {
+    auto& one = slow.emplace_back(on, get);
+    CHECK(on.seen->requests.back()->vouch(who));
+    on.seen->requests.back()->respond(200);
+    one.read();
+    one.send(start);
+  }
+  CHECK(slow[1].read().empty());
+  CHECK_THAT(slow[2].read(), StartsWith("HTTP/1.1 429"));
+  CHECK(slow[3].read().empty());
+}
+
+TEST_CASE("a principal's requests in progress are refused past its share, until one has ended") {
+  rig on{{.in_progress_bytes = 100'000}};
+  auto call = post(0, "X: " + std::string(20'000, 'x') + "\r\n");
+  client first{on, call}, second{on, call}, third{on, call}, other{on, call};
+  CHECK(on.request(0).vouch("ann"));
+  CHECK(on.request(1).vouch("ann"));
+  CHECK_FALSE(on.request(2).vouch("ann"));
+  CHECK(on.request(3).vouch("bob"));
+  for (size_t ended : {0, 3})
+    std::exchange(on.seen->requests[ended], nullptr)->respond(200);
+  on.system.settle();
+  CHECK(on.request(2).vouch("ann"));
 }
 
 TEST_CASE("headers wait for the first keep-alive, and the response then ends the stream") {

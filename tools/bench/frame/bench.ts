@@ -4,6 +4,9 @@ import { type Load, type Target, wrk } from "./wrk.ts";
 /** What a file in scenarios/ exports. */
 export interface Scenario {
   about: string;
+
+  /** Leaves it out of a run that names no scenario. */
+  onlyByName?: boolean;
   run(bench: Bench): Promise<void>;
 }
 

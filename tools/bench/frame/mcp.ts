@@ -23,8 +23,9 @@ export function callText(call: Call, more: object = {}, id = ID): string {
 }
 
 /** Opens a session, and gives the headers of its requests. */
-export async function openSession(url: string, given: Headers = {}): Promise<Headers> {
-  const opened = await httpRequest(url, { headers: { ...given, accept }, body: initialize });
+export async function openSession(url: string, given: Headers = {}, capabilities = {}): Promise<Headers> {
+  const body = { ...initialize, params: { ...initialize.params, capabilities } };
+  const opened = await httpRequest(url, { headers: { ...given, accept }, body });
   const text = await opened.text();
   const session = opened.headers["mcp-session-id"];
   if (!session) throw new Error(`${url} opened no session: ${opened.status} ${text}`);

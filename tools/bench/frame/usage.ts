@@ -9,19 +9,30 @@ const threads = (pid: number): string[] =>
 
 const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);
 
+/** Those that have ended and were not reaped too. */
+export function childrenOf(pid: number): number[] {
+  return threads(pid)
+    .flatMap((thread) => readFileSync(`${thread}/children`, "utf8").match(/\d+/g) ?? [])
+    .map(Number);
+}
+
+export const descriptors = (pid: number): number => readdirSync(`/proc/${pid}/fd`).length;
+
 /** The children that run the gateway's own program, and so are not its MCP servers. */
 function helpers(pid: number): number[] {
   const program = (of: number) => readlinkSync(`/proc/${of}/exe`);
-  return threads(pid)
-    .flatMap((thread) => readFileSync(`${thread}/children`, "utf8").match(/\d+/g) ?? [])
-    .map(Number)
-    .filter((child) => program(child) === program(pid));
+  return childrenOf(pid).filter((child) => program(child) === program(pid));
 }
 
 /** Resident memory, with what its helper processes do not share with it. */
 export function megabytes(pid: number): number {
   const own = (helper: number) => numberAfter("Private_Dirty", `/proc/${helper}/smaps_rollup`);
   return (numberAfter("VmRSS", `/proc/${pid}/status`) + sum(helpers(pid).map(own))) / 1024;
+}
+
+/** Without the pages of files, which the kernel takes back at will and which could hide a leak. */
+export function ownMegabytes(pid: number): number {
+  return sum(["RssAnon", "VmSwap"].map((label) => numberAfter(label, `/proc/${pid}/status`))) / 1024;
 }
 
 export function peakMegabytes(pid: number): number {

@@ -54,8 +54,9 @@ public:
       answer_without_route(*http);
   }
 
-  bool knows(std::string_view authorization) const override {
-    return validator_->cached(bearer_token(authorization), system_.wall_time()) != nullptr;
+  std::string principal_of(std::string_view authorization) const override {
+    auto known = validator_->cached(bearer_token(authorization), system_.wall_time());
+    return known ? known->who.key : "";
   }
 
 private:
@@ -157,8 +158,10 @@ private:
 
   void call(const route& chosen, request asked) const {
     auto& http = *asked.http;
-    if (asked.caller)
-      http.vouch();
+    if (asked.caller && !http.vouch(asked.caller->who.key))
+      return refuse(http, 429,
+                    "you hold your share of the connections or of the requests in progress; this "
+                    "one did not run, so send it again when some have ended");
     if (http.fault() == body_fault::too_large)
       return refuse(http, 413,
                     fmt::format("the request is larger than MCP_MAX_REQUEST_BYTES, which is {} "

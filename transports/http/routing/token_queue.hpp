@@ -12,7 +12,8 @@ namespace graph_os::http {
 /// blocking thread nor unbounded memory.
 class token_queue : public std::enable_shared_from_this<token_queue> {
 public:
-  static constexpr size_t most_waiting = 1024;
+  /// Two requests from each connection that has not shown a valid token yet.
+  static constexpr size_t most_waiting = 4096;
 
   token_queue(runtime& system, std::shared_ptr<config::token_validator> validator)
       : system_{system}, validator_{std::move(validator)} {}

@@ -47,8 +47,10 @@ public:
   /// The body, with spare capacity for the JSON parser.
   virtual std::string take_body() = 0;
 
-  /// Says that the client has shown a valid token, so its connection makes way for no other.
-  virtual void vouch() = 0;
+  /// Says that the client has shown a valid token of `principal`'s, so its connection makes way for
+  /// no other. False when that one holds its share of the connections or of the requests in
+  /// progress. For the connection's own turn: within `handle` or `resume`.
+  virtual bool vouch(const std::string& principal) = 0;
 
   /// Goes on with this request on the event loop.
   virtual void resume(callback<> action) = 0;

@@ -10,7 +10,10 @@ hub::hub(runtime& in, const server_limits& bounds, std::weak_ptr<request_handler
       handler{std::move(owner)},
       known_bodies{std::max<size_t>(8 * limits.body_bytes, 128 << 20)},
       unknown_bodies{2 * limits.body_bytes},
-      backlog{limits.total_backlog_bytes} {}
+      backlog{limits.total_backlog_bytes},
+      connections{limits.connections},
+      arriving{limits.arriving_bytes},
+      in_progress{limits.in_progress_bytes} {}
 
 bool hub::admit(peer& newcomer) {
   std::shared_ptr<peer> oldest;

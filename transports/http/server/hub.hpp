@@ -3,7 +3,7 @@
 #include <list>
 #include <mutex>
 
-#include "transports/http/server/allowance.hpp"
+#include "actors/runtime/allowance.hpp"
 #include "transports/http/server/server.hpp"
 
 namespace graph_os::http {
@@ -29,6 +29,12 @@ public:
   allowance known_bodies;
   allowance unknown_bodies;
   allowance backlog;
+  const allowance::share strangers_backlog = backlog.share_for();
+
+  /// As in `server_limits`, for the connections that a principal has vouched for.
+  allowance connections;
+  allowance arriving;
+  allowance in_progress;
 
   std::atomic<bool> draining = false;
 

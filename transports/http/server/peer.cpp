@@ -30,12 +30,38 @@ peer::~peer() {
 
 std::error_code peer::after_read(std::error_code failed, size_t count) {
   parsing = this;
+  read_bytes_ += phase_ == phase::body ? 0 : count;
   if (phase_ == phase::head && (head_bytes_ += count) > largest_head)
     turn_away(431, "the request's headers are larger than 32 KB");
   else if (failed && failed != asio::error::operation_aborted && is_open())
     drop();
   // RESTinio lets go of a connection on any error but `operation_aborted`.
   return is_open() ? failed : asio::error::connection_aborted;
+}
+
+size_t peer::request_bytes() const {
+  return read_bytes_ + std::min(upload_.bytes.capacity(), small_body);
+}
+
+// Strangers need no such bound, as there are few of them.
+void peer::after_parse() {
+  bool unfinished = phase_ == phase::head || phase_ == phase::body;
+  if (!tenant_.principal.empty() && !tenant_.arriving.resize(unfinished ? request_bytes() : 0))
+    turn_away(429, "too many of your requests have arrived only in part; this one did not run");
+}
+
+const tenant* peer::let_to(const std::string& principal) {
+  if (tenant_.principal == principal)
+    return &tenant_;
+  auto connection = shared->connections.share_for(principal);
+  // A proxy's connection passes from one principal to the next, and counts only once.
+  tenant_.connection.resize(0);
+  if (!connection.resize(1))
+    return nullptr;
+  tenant_ = {principal, std::move(connection), shared->arriving.share_for(principal),
+             shared->in_progress.share_for(principal), shared->backlog.share_for(principal)};
+  shared->promote(*this);
+  return &tenant_;
 }
 
 void peer::before_write() {
@@ -74,8 +100,9 @@ bool peer::begin_body(const request_head& head) {
   phase_ = phase::body;
   if (head.body_bytes.value_or(small_body + 1) > small_body && !head.authorization.empty()) {
     auto handler = shared->handler.lock();
-    bool known = handler && handler->knows(head.authorization);
-    upload_.room = allowance::share{known ? shared->known_bodies : shared->unknown_bodies};
+    auto principal = handler ? handler->principal_of(head.authorization) : "";
+    upload_.room =
+        (principal.empty() ? shared->unknown_bodies : shared->known_bodies).share_for(principal);
   }
   if (auto bytes = head.body_bytes.value_or(0); bytes > 0) {
     if (!make_room(bytes))
@@ -115,6 +142,8 @@ bool peer::make_room(size_t bytes) {
 
 upload peer::end_request() {
   used_ = true;
+  upload_.other_bytes = request_bytes();
+  read_bytes_ = 0;
   if (is_open())
     phase_ = upload_.fault == body_fault::none ? phase::idle : phase::cut_short;
   return std::exchange(upload_, {});
@@ -207,6 +236,8 @@ void peer::discard_input() {
 
 void peer::drop() {
   phase_ = phase::closed;
+  tenant_.connection.resize(0);
+  tenant_.arriving.resize(0);
   std::error_code ignored;
   stream_.socket().close(ignored);
   shared->dismiss(*this);

@@ -29,6 +29,20 @@ struct upload {
   std::string bytes;
   body_fault fault = body_fault::none;
   allowance::share room;
+
+  /// What the request holds beside `room`.
+  size_t other_bytes = 0;
+};
+
+/// The principal who last used a connection, and what the connection draws in its name.
+struct tenant {
+  std::string principal;
+  allowance::share connection;
+  allowance::share arriving;
+
+  /// Empty, for each request to take `another` of.
+  allowance::share in_progress;
+  allowance::share backlog;
 };
 
 /// What decides whether a body is read.
@@ -54,7 +68,6 @@ public:
   /// Guarded by the hub.
   hub::seat seat;
   std::atomic<instant> due = instant::max();
-  std::atomic<bool> vouched = false;
 
   /// Runs `action` in this connection's turn; with one loop thread, that is at once.
   template <class F>
@@ -80,6 +93,7 @@ public:
       in_parser_ = !failed;
       done(after_read(failed, count), count);
       in_parser_ = false;
+      after_parse();
     });
   }
 
@@ -92,6 +106,9 @@ public:
   }
 
   void cancel_io();
+
+  /// Makes this connection `principal`'s. Null when that one holds its share of them.
+  const tenant* let_to(const std::string& principal);
 
   /// What the parser finds. False from the first is a parse error; from the next two it means that
   /// the request is to be answered without its body.
@@ -122,6 +139,8 @@ private:
   enum class phase : uint8_t { idle, head, body, cut_short, lingering, closed };
 
   std::error_code after_read(std::error_code failed, size_t count);
+  void after_parse();
+  size_t request_bytes() const;
   void before_write();
   std::error_code after_write(std::error_code failed);
   bool make_room(size_t bytes);
@@ -141,7 +160,11 @@ private:
   bool used_ = false;
   bool in_parser_ = false;
   size_t head_bytes_ = 0;
+
+  /// What has been read since the last request ended, but for the later parts of a body.
+  size_t read_bytes_ = 0;
   upload upload_;
+  tenant tenant_;
   std::vector<std::weak_ptr<open_response>> responses_;
 };
 

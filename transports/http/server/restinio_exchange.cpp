@@ -10,6 +10,9 @@ namespace {
 /// Output up to this size draws on no allowance, so that slow readers hold up no ordinary answer.
 constexpr size_t small_output = 64 << 10;
 
+/// What serving a request takes, however short it is.
+constexpr size_t bytes_of_any_request = 4 << 10;
+
 restinio::http_status_line_t status_line(int status) {
   return {restinio::http_status_code_t{static_cast<uint16_t>(status)},
           http_status_str(static_cast<http_status>(status))};
@@ -29,7 +32,7 @@ restinio_exchange::restinio_exchange(std::shared_ptr<peer> from, restinio::reque
     : peer_{std::move(from)},
       request_{std::move(arrived)},
       upload_{peer_->end_request()},
-      backlog_{peer_->shared->backlog},
+      backlog_{peer_->shared->strangers_backlog.another()},
       last_on_connection_{peer_->is_cut_short()} {
   peer_->shared->request_began();
 }
@@ -89,9 +92,15 @@ std::vector<std::pair<std::string, std::string>> restinio_exchange::headers(
   return found;
 }
 
-void restinio_exchange::vouch() {
-  if (!peer_->vouched.exchange(true))
-    peer_->shared->promote(*peer_);
+bool restinio_exchange::vouch(const std::string& principal) {
+  const auto* owner = peer_->let_to(principal);
+  if (!owner) {
+    last_on_connection_ = true;
+    return false;
+  }
+  backlog_ = owner->backlog.another();
+  in_progress_ = owner->in_progress.another();
+  return in_progress_.resize(upload_.other_bytes + bytes_of_any_request);
 }
 
 void restinio_exchange::resume(callback<> action) {
@@ -137,6 +146,7 @@ void restinio_exchange::send_whole(int status, std::string body, std::string_vie
     type = "text/plain";
     body = "too many large responses are waiting to be read; try again shortly\n";
   }
+  in_progress_.force(in_progress_.size() + std::min(body.size(), small_output));
   auto response =
       start_response<restinio::user_controlled_output_t>(status, body.empty() ? "" : type);
   response.set_content_length(body.size());

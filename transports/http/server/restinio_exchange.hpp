@@ -26,7 +26,7 @@ public:
   std::vector<std::pair<std::string, std::string>> headers(std::string_view prefix) const override;
   body_fault fault() const override { return upload_.fault; }
   std::string take_body() override { return std::move(upload_.bytes); }
-  void vouch() override;
+  bool vouch(const std::string& principal) override;
   void resume(callback<> action) override;
 
   void add_header(std::string name, std::string value) override;
@@ -62,6 +62,7 @@ private:
   std::string unsent_;
   size_t in_transit_ = 0;
   allowance::share backlog_;
+  allowance::share in_progress_;
   instant next_comment_ = instant::max();
   std::optional<instant> stands_until_;
   bool last_on_connection_;

@@ -19,6 +19,11 @@ struct server_limits {
   /// Connections that have not yet shown a valid token. The oldest makes way for a new one.
   size_t strangers = 2048;
 
+  /// The heads and small bodies of principals' requests: those that have arrived in part, and those
+  /// in progress.
+  size_t arriving_bytes = 64 << 20;
+  size_t in_progress_bytes = 128 << 20;
+
   /// Unsent events of one stream, and unsent output of all connections.
   size_t stream_backlog_bytes = 8 << 20;
   size_t total_backlog_bytes = 128 << 20;
@@ -49,9 +54,9 @@ public:
   virtual ~request_handler() = default;
   virtual void handle(const exchange_ptr& request) = 0;
 
-  /// Whether this Authorization header is known to be valid. Other clients share a small
-  /// allowance for the bodies that they upload.
-  virtual bool knows(std::string_view authorization) const = 0;
+  /// Whose this Authorization header is, if it is known to be valid; otherwise empty. Other clients
+  /// share a small allowance for the bodies that they upload.
+  virtual std::string principal_of(std::string_view authorization) const = 0;
 };
 
 /// Destroying it closes every connection. It must not outlive the runtime.
