@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 #include <sys/socket.h>
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
 #include <catch2/catch.hpp>
 
 #include "config/base/files.hpp"
@@ -40,11 +42,17 @@ struct rig {
   std::unique_ptr<server> listener;
 };
 
+descriptor connection_to(const rig& to) {
+  descriptor opened{socket(AF_INET, SOCK_STREAM, 0)};
+  sockaddr_in address{AF_INET, htons(to.listener->port()), {htonl(INADDR_LOOPBACK)}};
+  REQUIRE(connect(opened.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
+  return opened;
+}
+
 class client {
 public:
-  explicit client(rig& to, std::string_view first = "") : system_{to.system} {
-    sockaddr_in address{AF_INET, htons(to.listener->port()), {htonl(INADDR_LOOPBACK)}};
-    REQUIRE(connect(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
+  explicit client(rig& to, std::string_view first = "")
+      : system_{to.system}, socket_{connection_to(to)} {
     send(first);
   }
 
@@ -73,7 +81,7 @@ public:
 
 private:
   runtime& system_;
-  descriptor socket_{socket(AF_INET, SOCK_STREAM, 0)};
+  descriptor socket_;
 };
 
 constexpr std::string_view get = "GET /a?x=1%202 HTTP/1.1\r\nHost: h\r\n\r\n";
@@ -204,6 +212,21 @@ TEST_CASE("the oldest stranger makes way, and a valid caller never does") {
   CHECK(third.read() == "<closed>");
   CHECK(member.read().empty());
   CHECK(second.read().empty());
+}
+
+TEST_CASE("a crowd that waits to be accepted gets in within a few turns of a busy loop") {
+  rig on;
+  std::vector<descriptor> crowd;
+  while (crowd.size() < 100)
+    REQUIRE(write_all(crowd.emplace_back(connection_to(on)).get(), get));
+  size_t turns = 0;
+  std::function<void()> other_work = [&] {
+    if (on.seen->requests.size() < crowd.size() && ++turns < 1000)
+      asio::post(on.system.loop(), other_work);
+  };
+  other_work();
+  on.system.settle();
+  CHECK(turns < 20);
 }
 
 TEST_CASE("a connection is turned away when every seat is a valid caller's") {

@@ -34,8 +34,8 @@ public:
       : system_{system}, seal_{std::move(seal)}, router_{std::move(router)} {}
 
   void handle(const exchange_ptr& http) override;
-  bool knows(std::string_view authorization) const override {
-    return router_->knows(authorization);
+  std::string principal_of(std::string_view authorization) const override {
+    return router_->principal_of(authorization);
   }
 
   /// Turns every replica away from now on. After the time that it gives, none has a request on its

@@ -15,6 +15,9 @@ namespace {
 using namespace std::chrono_literals;
 using tcp = asio::ip::tcp;
 
+/// Far fewer than there may be strangers, so that none makes way before its request has been read.
+constexpr size_t most_newcomers_a_turn = 128;
+
 /// Raises the limit on open files to hold `wanted` connections, and says how many it does hold. A
 /// quarter of the descriptors is left for children, files and the database.
 size_t room_for_connections(size_t wanted) {
@@ -45,6 +48,7 @@ public:
     socket_.set_option(tcp::acceptor::reuse_address{true});
     socket_.bind(address);
     socket_.listen();
+    socket_.non_blocking(true);
     auto bound = socket_.local_endpoint().port();
     in_turn(&acceptor::accept);
     return bound;
@@ -65,13 +69,17 @@ private:
     socket_.close(ignored);
   }
 
-  void accept() {
+  asio::any_io_executor new_executor() {
     auto& loop = hub_->system.loop();
-    auto executor = hub_->system.threads() > 1 ? asio::any_io_executor{asio::make_strand(loop)}
-                                               : asio::any_io_executor{loop.get_executor()};
-    socket_.async_accept(executor, [self = shared_from_this()](auto failed, tcp::socket client) {
-      self->accepted(failed, std::move(client));
-    });
+    return hub_->system.threads() > 1 ? asio::any_io_executor{asio::make_strand(loop)}
+                                      : asio::any_io_executor{loop.get_executor()};
+  }
+
+  void accept() {
+    socket_.async_accept(new_executor(),
+                         [self = shared_from_this()](auto failed, tcp::socket client) {
+                           self->accepted(failed, std::move(client));
+                         });
   }
 
   void accepted(std::error_code failed, tcp::socket client) {
@@ -101,8 +109,22 @@ private:
       log::error("{}; the last good certificate stays in use", read.error().message);
   }
 
-  void serve(tcp::socket socket) {
+  /// Also takes those who wait behind `first`. With thousands of busy connections a turn of the
+  /// loop is long, and one newcomer a turn would leave the last to wait for minutes.
+  void serve(tcp::socket first) {
+    seat(std::move(first));
+    for (size_t count = 1; count < most_newcomers_a_turn; ++count) {
+      std::error_code none;
+      tcp::socket next = socket_.accept(new_executor(), none);
+      if (none)
+        break;
+      fcntl(next.native_handle(), F_SETFD, FD_CLOEXEC);
+      seat(std::move(next));
+    }
     accept();
+  }
+
+  void seat(tcp::socket socket) {
     auto client = std::make_shared<peer>(hub_, std::move(socket),
                                          certificate_ ? certificate_->context() : nullptr);
     bool seated = hub_->admit(*client);
