@@ -1,1 +1,2 @@
 graph_os_library(approvals USES interfaces storage secrets)
+graph_os_test_both_engines(test_approvals)

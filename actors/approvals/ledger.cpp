@@ -56,8 +56,12 @@ pending_approval to_pending(const storage::cursor& row) {
 
 } // namespace
 
+storage::store ledger::schema() {
+  return {"approvals", {approval_tables}};
+}
+
 ledger::ledger(storage::engine_ptr engine, limits most)
-    : db_{std::move(engine), {"approvals", {approval_tables}}}, most_{most} {}
+    : db_{std::move(engine), schema()}, most_{most} {}
 
 consent ledger::take(const proposed_call& call, timestamp now) {
   consent decided;

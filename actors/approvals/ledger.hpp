@@ -27,6 +27,8 @@ struct decision {
 /// The rules of consent, over a store that processes share. Blocks, and throws `storage::failure`.
 class ledger {
 public:
+  static storage::store schema();
+
   explicit ledger(storage::engine_ptr engine, limits most = {});
 
   /// Of several that race for one approval, in any processes, one gets it.

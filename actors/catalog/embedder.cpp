@@ -59,6 +59,10 @@ std::string endpoint_of(std::string url) {
 
 } // namespace
 
+storage::store embedder::schema() {
+  return vectors_schema;
+}
+
 embedder::embedder(runtime& system, const config::settings& settings, config::secrets_ptr secrets,
                    storage::engine_ptr engine)
     : system_{system},

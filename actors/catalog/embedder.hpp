@@ -10,6 +10,8 @@ namespace graph_os::cataloguing {
 /// fingerprint, in memory and in storage. For any thread.
 class embedder : public std::enable_shared_from_this<embedder> {
 public:
+  static storage::store schema();
+
   embedder(runtime& system, const config::settings& settings, config::secrets_ptr secrets,
            storage::engine_ptr engine);
 

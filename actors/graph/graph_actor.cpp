@@ -3,6 +3,7 @@
 #include "actors/graph/job.hpp"
 #include "actors/graph/store/schema.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "actors/storage/postgresql/postgresql.hpp"
 
 namespace graph_os {
 namespace {
@@ -12,6 +13,9 @@ using namespace std::chrono_literals;
 /// Half of the threads for blocking work, so that runaway queries leave the rest to others.
 constexpr size_t max_running = 16;
 constexpr size_t min_readers = 4;
+
+/// Each holds one of PostgreSQL's pooled connections, and the other stores need some too.
+constexpr size_t max_running_shared = storage::postgresql_pool_size - 4;
 constexpr size_t max_waiting_per_graph = 1024;
 constexpr size_t max_waiting = 8192;
 constexpr size_t max_idle_connections = 32;
@@ -29,7 +33,9 @@ public:
       : actor_state{std::move(context)},
         engine_{std::move(engine)},
         allowed_{std::move(allowed)},
-        readers_{std::clamp(readers, min_readers, max_running - 1)} {}
+        most_running_{engine_->speaks() == storage::dialect::sqlite ? max_running
+                                                                    : max_running_shared},
+        readers_{std::clamp(readers, min_readers, most_running_ - 1)} {}
 
   ~graph_state() { *stopping_ = true; }
 
@@ -59,7 +65,7 @@ private:
   };
 
   void start_what_can() {
-    for (size_t passed = 0; running_ < max_running && waiting_ > 0 && passed < lanes_.size();
+    for (size_t passed = 0; running_ < most_running_ && waiting_ > 0 && passed < lanes_.size();
          ++passed) {
       auto next = lanes_.upper_bound(last_served_);
       auto& [name, queue] = next == lanes_.end() ? *lanes_.begin() : *next;
@@ -121,6 +127,7 @@ private:
 
   storage::engine_ptr engine_;
   graph::limits allowed_;
+  size_t most_running_;
   size_t readers_;
   std::shared_ptr<std::atomic<bool>> stopping_ = std::make_shared<std::atomic<bool>>(false);
   std::map<lane_name, lane> lanes_;

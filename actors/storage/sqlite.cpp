@@ -5,7 +5,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "actors/storage/storage.hpp"
+#include "actors/storage/sqlite_reader.hpp"
+#include "config/base/crypto.hpp"
 #include "config/base/files.hpp"
 
 namespace graph_os::storage {
@@ -120,13 +121,16 @@ private:
 
 class sqlite_connection final : public connection {
 public:
-  sqlite_connection(const std::filesystem::path& file, const store& wanted) {
+  sqlite_connection(const std::string& file, int mode) {
     sqlite3* db = nullptr;
-    const int code =
-        sqlite3_open_v2(file.c_str(), &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    const int code = sqlite3_open_v2(file.c_str(), &db, mode | SQLITE_OPEN_NOMUTEX, nullptr);
     db_.reset(db);
     check(db, code);
-    sqlite3_busy_timeout(db, static_cast<int>(wanted.busy_timeout.count()));
+  }
+
+  sqlite_connection(const std::filesystem::path& file, const store& wanted)
+      : sqlite_connection{file.string(), SQLITE_OPEN_READWRITE} {
+    sqlite3_busy_timeout(db_.get(), static_cast<int>(wanted.busy_timeout.count()));
     script(
         fmt::format("PRAGMA journal_mode = WAL; PRAGMA synchronous = {}; PRAGMA cache_size = -{};"
                     "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216",
@@ -233,6 +237,28 @@ private:
 };
 
 } // namespace
+
+std::unique_ptr<connection> read_sqlite_file(const std::filesystem::path& file) {
+  struct flock others {
+    .l_type = F_WRLCK, .l_whence = SEEK_SET
+  };
+  if (const descriptor probe{::open(file.c_str(), O_RDONLY | O_CLOEXEC)};
+      probe && ::fcntl(probe.get(), F_GETLK, &others) == 0 && others.l_type != F_UNLCK)
+    throw failure{failure::cause::busy,
+                  fmt::format("process {} has it open; stop every graph-os that uses this state "
+                              "folder, or what it writes from now on is left behind",
+                              others.l_pid)};
+  std::string uri = "file:";
+  for (const char& byte : file.native())
+    uri.append("%").append(to_hex({&byte, 1}));
+  // Otherwise even a reader makes or rewrites the log's index.
+  std::error_code unknown;
+  if (!std::filesystem::exists(file.string() + "-wal", unknown))
+    uri += "?immutable=1";
+  else if (std::filesystem::exists(file.string() + "-shm", unknown))
+    uri += "?readonly_shm=1";
+  return std::make_unique<sqlite_connection>(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+}
 
 engine_ptr sqlite_engine(std::string folder) {
   return std::make_shared<sqlite_folder>(std::move(folder));

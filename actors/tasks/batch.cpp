@@ -14,8 +14,14 @@ constexpr duration patience = 60s;
 } // namespace
 
 call_batch::call_batch(actor_core& owner, session_actor session, const run_stage& terms,
-                       std::span<const wire::payload> calls, std::span<wire::payload> results)
-    : owner_{owner}, session_{std::move(session)}, terms_{terms}, calls_{calls}, results_{results} {
+                       std::span<const wire::payload> calls, std::span<wire::payload> results,
+                       std::optional<instant>& turned_away_since)
+    : owner_{owner},
+      session_{std::move(session)},
+      terms_{terms},
+      calls_{calls},
+      results_{results},
+      turned_away_since_{turned_away_since} {
   for (size_t index = 0; index < calls.size(); ++index)
     if (results[index].empty())
       waiting_.push_back(index);
@@ -77,6 +83,8 @@ void call_batch::take(size_t index, expected<stage_report> report) {
       pause_ =
           owner_.after(no->code == mcp::refusal_code::rate_limited ? duration{100ms} : 1s, [this] {
             pausing_ = false;
+            if (terms_.tier != tier::read)
+              waiting_.clear();
             fill();
           });
   } else if (no) {

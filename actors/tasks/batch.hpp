@@ -16,13 +16,16 @@ struct mishap {
   bool effect_unknown = false;
 };
 
-/// Sends a stage's calls down the call path, a few at a time, and sends a call again while it is
-/// turned away without having run. Lives in the task actor.
+/// Sends a stage's calls down the call path, a few at a time, and sends a read again while it is
+/// turned away without having run. A write that is turned away ends its batch after the pause, for
+/// the task may have passed to another runner meanwhile. Lives in the task actor.
 class call_batch {
 public:
   /// `terms` is the pattern of each call. `results` has a place for each of `calls`.
+  /// `turned_away_since` lasts from batch to batch.
   call_batch(actor_core& owner, session_actor session, const run_stage& terms,
-             std::span<const wire::payload> calls, std::span<wire::payload> results);
+             std::span<const wire::payload> calls, std::span<wire::payload> results,
+             std::optional<instant>& turned_away_since);
 
   /// Makes the calls that have no result yet, `width` at once. Answers when none is in flight and
   /// all have a result, one has failed, the results pass `room`, or `stop` says so.
@@ -50,7 +53,7 @@ private:
   std::function<bool()> stop_;
   answer<std::optional<mishap>> done_;
   std::optional<mishap> mishap_;
-  std::optional<instant> turned_away_since_;
+  std::optional<instant>& turned_away_since_;
   bool pausing_ = false;
   timer pause_;
 };

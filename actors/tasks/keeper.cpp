@@ -1,7 +1,7 @@
 #include "actors/runtime/spawn.hpp"
+#include "actors/storage/unknown_outcome.hpp"
 #include "actors/tasks/runner.hpp"
 #include "actors/tasks/tasks.hpp"
-#include "config/base/crypto.hpp"
 
 namespace graph_os {
 namespace {
@@ -32,6 +32,8 @@ public:
                  }).and_then([](auto inner) { return inner; });
     if (added)
       run(ask.task->id);
+    else
+      note_doubt(added.error());
     ask.added.deliver(added);
     purge();
   }
@@ -66,15 +68,32 @@ private:
                                         services_.get(), largest_output_);
   }
 
+  void note_doubt(const error& cause) {
+    in_doubt_ = in_doubt_ || storage::unknown_outcome::caused(cause.message);
+  }
+
+  void run_own_tasks() {
+    auto own = storage::attempt([&] { return store_.own_tasks(); });
+    in_doubt_ = !own;
+    for (const auto& id : own.value_or(std::vector<std::string>{}))
+      if (!running_.contains(id))
+        run(id);
+  }
+
   void look_around() {
     auto services = services_.get();
     if (!services || !services->adopts || halting_)
       return;
-    auto found = storage::attempt(
-        [&] { return store_.exists() ? store_.adopt_orphans() : tasks::task_store::takeover{}; });
+    auto found = storage::attempt([&] {
+      return store_.exists() ? store_.adopt_orphans(now()) : tasks::task_store::takeover{};
+    });
     if (found)
       for (const auto& id : found->adopted)
         run(id);
+    else
+      note_doubt(found.error());
+    if (in_doubt_)
+      run_own_tasks();
     if (!found || found->others_running || shared_engine_)
       watch_ = after(orphan_watch, [this] { look_around(); });
     if (!std::exchange(purged_once_, true))
@@ -105,6 +124,9 @@ private:
   published<task_services>::subscription services_watch_;
   std::map<std::string, task_actor> running_;
   timer watch_;
+
+  /// Whether a commit of unknown outcome may have given this process a task that it does not run.
+  bool in_doubt_ = false;
   bool purged_once_ = false;
   bool halting_ = false;
   answer<void> halted_;
@@ -115,7 +137,7 @@ private:
 task_keeper start_tasks(runtime& system, const config::settings& values, storage::engine_ptr engine,
                         published<task_services> services) {
   return spawn<keeper>(system, placement::own_thread, engine,
-                       sha256_hex(values.mcp_config.string()), services,
+                       tasks::task_store::fleet_of(values.mcp_config), services,
                        values.mcp_max_result_bytes);
 }
 

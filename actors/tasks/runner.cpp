@@ -92,13 +92,24 @@ step<bool> runner::run_stages() {
   co_return true;
 }
 
+step<expected<std::string>> runner::ask_results(
+    const std::function<void(answer<std::string>)>& send) {
+  auto text = co_await ask<std::string>(*this, send);
+  if (!text) {
+    co_await await_store();
+    text = co_await ask<std::string>(*this, send);
+  }
+  co_return text;
+}
+
 step<bool> runner::prepare_calls() {
   outputs earlier;
   for (auto index : planned().sources) {
     const auto& source = state_.stages[index];
-    auto text = co_await ask<std::string>(*this, [&](answer<std::string> reply) {
+    std::function fetch = [&](answer<std::string> reply) {
       services_->results.send(fetch_text{orders_.submitter, source.result_id, std::move(reply)});
-    });
+    };
+    auto text = co_await ask_results(fetch);
     if (!text || text->empty())
       throw ending{"failed", fmt::format("The result of {} cannot be read.", source.name)};
     earlier.emplace(source.name, wire::payload{std::move(*text)});
@@ -122,8 +133,12 @@ step<std::optional<mishap>> runner::make_calls(size_t first, size_t count, size_
       .fingerprint = current().fingerprint,
       .consent = {confirmation::confirmed, current().approval_id, current().approved_by}};
   results_.resize(std::max(results_.size(), first + count));
-  call_batch batch{*this, session_, terms, std::span{calls_}.subspan(first, count),
-                   std::span{results_}.subspan(first, count)};
+  call_batch batch{*this,
+                   session_,
+                   terms,
+                   std::span{calls_}.subspan(first, count),
+                   std::span{results_}.subspan(first, count),
+                   turned_away_since_};
   auto stop = [this] {
     return orders_.cancel || (halt_ && !halt_->let_finish) ||
            system().wall_time() >= orders_.authority_until;
@@ -199,9 +214,10 @@ step<bool> runner::store_output() {
     return output{text, sha256_hex(text.text())};
   };
   auto whole = co_await aside<output>(*this, join);
-  auto id = co_await ask<std::string>(*this, [&](answer<std::string> reply) {
+  std::function keep = [&](answer<std::string> reply) {
     services_->results.send(keep_text{orders_.submitter, whole.value().text, std::move(reply)});
-  });
+  };
+  auto id = co_await ask_results(keep);
   if (!id) {
     results_.clear();
     throw ending{"failed",

@@ -51,6 +51,9 @@ private:
   step<bool> make_writes();
   step<std::optional<mishap>> make_calls(size_t first, size_t count, size_t width);
   step<bool> store_output();
+
+  /// Asks the result store, and once more when the engine is back if that fails.
+  step<expected<std::string>> ask_results(const std::function<void(answer<std::string>)>& send);
   step<bool> add_card(size_t index);
   step<bool> end_early(ending cause);
 
@@ -61,6 +64,9 @@ private:
 
   /// Sleeps until the task is touched, or a second has passed, and takes in the owner's orders.
   step<bool> look_again();
+
+  /// Like `look_again`, without acting on the orders. Returns only once the store answers.
+  step<bool> await_store();
   step<bool> nap();
   void obey_orders() const;
   void note(std::string_view message);
@@ -88,6 +94,7 @@ private:
   std::vector<wire::payload> calls_;
   std::vector<wire::payload> results_;
   proposal_ptr proposal_;
+  std::optional<instant> turned_away_since_;
 
   std::optional<halt_tasks> halt_;
   answer<void> napping_;

@@ -11,6 +11,7 @@ using storage::to_timestamp;
 constexpr int64_t most_unfinished_per_principal = 100;
 constexpr int64_t most_unfinished = 2000;
 constexpr int64_t most_log_lines = 1000;
+constexpr duration time_to_return = std::chrono::milliseconds{1500};
 
 // The plan has a table of its own, so that a step does not rewrite it.
 constexpr const char* task_tables = R"(
@@ -61,8 +62,16 @@ std::vector<task_summary> summaries(storage::rows found) {
 
 } // namespace
 
+storage::store task_store::schema() {
+  return {"tasks", {task_tables}};
+}
+
+std::string task_store::fleet_of(const std::filesystem::path& catalog) {
+  return sha256_hex(catalog.string());
+}
+
 task_store::task_store(storage::engine_ptr engine, std::string fleet)
-    : engine_{engine}, db_{std::move(engine), {"tasks", {task_tables}}}, fleet_{std::move(fleet)} {}
+    : engine_{engine}, db_{std::move(engine), schema()}, fleet_{std::move(fleet)} {}
 
 bool task_store::exists() const {
   return engine_->has_store("tasks");
@@ -121,11 +130,17 @@ std::optional<loaded_task> task_store::load(const std::string& id) {
 std::optional<orders> task_store::save(const std::string& id, const task_change& change,
                                        timestamp now) {
   const auto& state = change.state;
+  auto marked = to_json(state);
+  marked["change"] = change.id;
+  const auto stored = dump(marked);
   storage::transaction step{*db_, storage::access::write};
+  if (number(db_->query("SELECT count(*) FROM tasks WHERE id = $1 AND state = $2", {id, stored})) >
+      0)
+    return read_orders(id);
   if (db_->execute(
           "UPDATE tasks SET state = $3, ended = $4 WHERE id = $1 AND runner = $2 AND ended IS NULL",
-          {id, runner(), dump(to_json(state)),
-           state.ended() ? std::optional{to_column(now)} : std::nullopt}) == 0)
+          {id, runner(), stored, state.ended() ? std::optional{to_column(now)} : std::nullopt}) ==
+      0)
     return std::nullopt;
   if (change.unknown_settled)
     db_->execute("UPDATE tasks SET unknown_write = '' WHERE id = $1", {id});
@@ -149,14 +164,19 @@ std::optional<orders> task_store::save(const std::string& id, const task_change&
   return asked;
 }
 
-task_store::takeover task_store::adopt_orphans() {
+task_store::takeover task_store::adopt_orphans(instant now) {
   takeover done;
+  const auto absent_before = std::exchange(absent_, {});
   for (const auto& other : texts(db_->query(
            "SELECT DISTINCT runner FROM tasks WHERE ended IS NULL AND fleet = $1", {fleet_}))) {
     if (other == runner_)
       continue;
     auto dead = engine_->try_hold(other);
-    if (!dead) {
+    auto known = absent_before.find(other);
+    auto since = known != absent_before.end() ? known->second : now;
+    if (dead)
+      absent_[other] = since;
+    if (!dead || (engine_->speaks() != storage::dialect::sqlite && now - since < time_to_return)) {
       done.others_running = true;
       continue;
     }
@@ -168,6 +188,11 @@ task_store::takeover task_store::adopt_orphans() {
     done.adopted.insert(done.adopted.end(), ids.begin(), ids.end());
   }
   return done;
+}
+
+std::vector<std::string> task_store::own_tasks() {
+  storage::transaction after_writers{*db_, storage::access::write};
+  return texts(db_->query("SELECT id FROM tasks WHERE ended IS NULL AND runner = $1", {runner()}));
 }
 
 bool task_store::order_cancel(const principal& owner, std::string_view id) {
@@ -193,7 +218,7 @@ std::vector<task_summary> task_store::list(const principal* owner, std::string_v
   return summaries(
       db_->query(fmt::format("{} WHERE {} = $1 ORDER BY created DESC, id LIMIT $2 OFFSET $3",
                              summary_columns, owner ? "owner" : "''"),
-                 {key, most, skip}));
+                 {key, std::min<size_t>(most, INT64_MAX), std::min<size_t>(skip, INT64_MAX)}));
 }
 
 std::vector<std::string> task_store::cards(std::string_view id) {

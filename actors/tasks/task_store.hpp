@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
+
 #include "actors/storage/lazy_store.hpp"
 #include "actors/tasks/progress.hpp"
+#include "config/base/crypto.hpp"
 
 namespace graph_os::tasks {
 
@@ -39,6 +42,9 @@ struct task_change {
 
   /// Whether the order about an unknown write has been carried out.
   bool unknown_settled = false;
+
+  /// Stored with the state, so that the step can be repeated after a commit of unknown outcome.
+  std::string id = random_id(8);
 };
 
 struct task_summary {
@@ -55,6 +61,11 @@ struct task_summary {
 /// throws `storage::failure`.
 class task_store {
 public:
+  static storage::store schema();
+
+  /// What a process that has this catalog file calls its fleet.
+  static std::string fleet_of(const std::filesystem::path& catalog);
+
   /// A process takes over only tasks that were submitted to the same `fleet`.
   task_store(storage::engine_ptr engine, std::string fleet);
 
@@ -75,7 +86,12 @@ public:
     bool others_running = false;
   };
 
-  takeover adopt_orphans();
+  /// On a shared engine a runner counts as dead only when its hold has been free for a while, as
+  /// a restart of the server frees those of the living too.
+  takeover adopt_orphans(instant now);
+
+  /// This runner's unfinished tasks, once every commit that was under way has ended.
+  std::vector<std::string> own_tasks();
 
   /// Whether the task is `owner`'s and has not ended.
   bool order_cancel(const principal& owner, std::string_view id);
@@ -103,6 +119,9 @@ private:
   std::string fleet_;
   std::string runner_;
   std::shared_ptr<void> presence_;
+
+  /// The runners whose holds were free at the last look, and since when.
+  std::map<std::string, instant> absent_;
 };
 
 } // namespace graph_os::tasks

@@ -1,3 +1,4 @@
+#include "actors/storage/unknown_outcome.hpp"
 #include "actors/tasks/plan.hpp"
 #include "actors/tasks/tasks.hpp"
 #include "actors/tasks/views.hpp"
@@ -65,6 +66,12 @@ public:
       keeper_.send(add_task{
           task,
           [id = task->id, reply = std::move(call.reply)](const expected<void>& added) mutable {
+            if (!added && storage::unknown_outcome::caused(added.error().message))
+              return reply.deliver(mcp::refusal{
+                  mcp::refusal_code::unavailable,
+                  fmt::format("{}. Submit the task again only if get_task does not find {}.",
+                              added.error().message, id),
+                  mcp::executed::unknown});
             if (!added)
               return reply.deliver(mcp::refusal{
                   mcp::refusal_code::busy,

@@ -65,13 +65,18 @@ step<bool> runner::save() {
   co_return true;
 }
 
-step<bool> runner::look_again() {
-  obey_orders();
+step<bool> runner::await_store() {
   co_await nap();
   std::function<std::optional<orders>(task_store&)> read = [id = id_](task_store& store) {
     return store.read_orders(id);
   };
   orders_ = co_await stored(read);
+  co_return true;
+}
+
+step<bool> runner::look_again() {
+  obey_orders();
+  co_await await_store();
   obey_orders();
   co_return true;
 }
@@ -129,13 +134,14 @@ step<bool> runner::await_approval() {
       stop_waiting(fmt::format("{} approved the stage.", given->approved_by));
       co_return co_await save();
     }
-    if (requested)
+    // A failure may have spent the approval without saying so.
+    if (requested && given)
       continue;
     auto id = co_await ask<std::string>(*this, [&](answer<std::string> reply) {
       services_->approvals.send(request_approval{proposal_, std::move(reply)});
     });
     requested = id.has_value();
-    if (requested) {
+    if (requested && (state_.approval_id != *id || state_.status != "waiting")) {
       state_.approval_id = *id;
       co_await start_waiting(
           "approval",

@@ -5,6 +5,7 @@
 #include "config/base/crypto.hpp"
 #include "config/base/text.hpp"
 #include "config/identity/jwt_validator.hpp"
+#include "config/identity/local_principal.hpp"
 #include "config/secrets/oauth.hpp"
 #include "config/settings/values.hpp"
 
@@ -41,11 +42,11 @@ private:
 
 /// Signs a token with a key that never leaves this function, and has it checked like any other.
 expected<caller> bootstrap_local(timestamp now) {
-  token_policy policy{.issuer = "graph-os:local", .audience = "graph-os"};
+  const principal local = local_principal();
+  token_policy policy{.issuer = local.issuer, .audience = "graph-os"};
   auto key = random_bytes(32);
   auto token =
-      sign_token(make_claims(policy, "graph-os:local-process", "admin", now, 60s), "HS256", key)
-          .value_or("");
+      sign_token(make_claims(policy, local.subject, "admin", now, 60s), "HS256", key).value_or("");
   auto verified = jwt_validator{policy, {[&] { return hmac_key(key); }}}.verify(token, now);
   wipe(key);
   wipe(token);

@@ -85,8 +85,8 @@ bool on_postgres() {
   return name != nullptr && std::string_view{name} == "postgresql";
 }
 
-storage::engine_ptr engine_in(const scratch_folder& folder) {
-  if (!on_postgres())
+storage::engine_ptr engine_in(const scratch_folder& folder, bool shared) {
+  if (!shared)
     return storage::sqlite_engine(folder.path());
   static std::map<std::filesystem::path, std::string> databases;
   auto& database = databases[folder.path()];

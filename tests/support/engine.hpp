@@ -15,6 +15,6 @@ storage::engine_ptr postgres_engine(const std::string& database);
 bool on_postgres();
 
 /// The engine under test. It is empty at first, and the same folder leads to the same stores.
-storage::engine_ptr engine_in(const scratch_folder& folder);
+storage::engine_ptr engine_in(const scratch_folder& folder, bool shared = on_postgres());
 
 } // namespace graph_os::test

@@ -6,17 +6,21 @@
 #include "actors/graph/operations/operations.hpp"
 #include "actors/graph/store/schema.hpp"
 #include "actors/graph/transfer/transfer.hpp"
-#include "tests/support/files.hpp"
+#include "config/base/crypto.hpp"
+#include "tests/support/engine.hpp"
 
 namespace graph_os::test {
 
-/// An empty graph in a scratch folder. Answers are JSON text, and problems their explanation.
+/// An empty graph on the engine under test. Answers are JSON text, and problems their explanation.
 class scratch_graph {
 public:
-  scratch_graph() {
-    auto store = graph::graph_store("graph", storage::dialect::sqlite);
+  scratch_graph() : scratch_graph{on_postgres()} {}
+
+  explicit scratch_graph(bool shared) {
+    const auto engine = shared ? common_engine() : storage::sqlite_engine(folder_.path());
+    auto store = graph::graph_store("graph_" + random_id(), engine->speaks());
     store.sync_on_commit = false;
-    db_ = storage::sqlite_engine(folder_.path())->open(store);
+    db_ = engine->open(store);
   }
 
   void within(storage::access mode, const std::function<void(graph::transaction&)>& work) {
@@ -66,6 +70,12 @@ public:
   graph::limits allowed{.time = std::chrono::minutes{1}};
 
 private:
+  static storage::engine_ptr common_engine() {
+    static const scratch_folder name;
+    static const auto engine = engine_in(name, true);
+    return engine;
+  }
+
   std::string outcome(storage::access mode,
                       const std::function<std::string(graph::transaction&)>& work) {
     try {

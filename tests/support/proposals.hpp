@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/interfaces/approvals.hpp"
+#include "config/base/crypto.hpp"
 #include "tests/support/callers.hpp"
 
 namespace graph_os::test {
@@ -13,7 +14,7 @@ inline proposed_call proposal(const std::string& subject, const std::string& arg
           .own_name = "write",
           .fingerprint = "f1",
           .arguments = wire::payload{arguments},
-          .digest = subject + arguments};
+          .digest = sha256_hex(subject + arguments)};
 }
 
 } // namespace graph_os::test

@@ -11,6 +11,7 @@ target_link_libraries(graph-os PRIVATE
   governance
   graph_commands
   login
+  migrate_command
   pins_commands
   )
 # Fewer libraries and pages for the loader: every editor window pays for a start.

@@ -6,6 +6,7 @@
 #include "tools/graph-os/governance/governance.hpp"
 #include "tools/graph-os/graph/commands.hpp"
 #include "tools/graph-os/login/login.hpp"
+#include "tools/graph-os/migrate/migrate.hpp"
 #include "tools/graph-os/pins/pins.hpp"
 #include "tools/graph-os/service/serve.hpp"
 #include "tools/graph-os/setup/setup.hpp"
@@ -23,6 +24,7 @@ cli::command all_commands() {
            governance_commands(),
            graph_commands(),
            pins_commands(),
+           migrate_commands(),
        })
     root.subcommands.insert(root.subcommands.end(), some.begin(), some.end());
   return root;

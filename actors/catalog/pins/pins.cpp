@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "actors/storage/pipeline.hpp"
+
 namespace graph_os {
 namespace {
 
@@ -69,9 +71,10 @@ public:
     for (const auto& [tool, before, after] : changes_) {
       if (before.seen_fingerprint != before.fingerprint)
         drop_unused_definition(db, server_, before.seen_fingerprint);
-      db.execute("INSERT INTO pinned_definitions VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-                 {server_, tool->fingerprint, tool->definition});
-      db.execute(
+      storage::send(db, "INSERT INTO pinned_definitions VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                    {server_, tool->fingerprint, tool->definition});
+      storage::send(
+          db,
           "INSERT INTO pins VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (server, tool) DO UPDATE "
           "SET fingerprint = $3, read_only = $4, seen_fingerprint = $5, seen_read_only = $6",
           {server_, storage::blob{tool->tool}, after.fingerprint, after.read_only,
@@ -116,6 +119,10 @@ private:
 
 std::string describe_change(std::string_view before, std::string_view after) {
   return fmt::format("{} -> {}", before.empty() ? "none" : before, after);
+}
+
+storage::store pin_store::schema() {
+  return pins_schema;
 }
 
 template <class F>

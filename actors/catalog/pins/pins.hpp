@@ -71,6 +71,8 @@ class pin_store {
 public:
   static constexpr size_t max_pins_per_server = 100'000;
 
+  static storage::store schema();
+
   explicit pin_store(storage::engine_ptr engine) : engine_{std::move(engine)} {}
 
   /// Compares a listing with the pins, and records it. A server's first listing is pinned as it is;

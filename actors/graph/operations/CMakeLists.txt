@@ -1,1 +1,2 @@
 graph_os_library(graph_operations USES graph_query graph_transfer)
+graph_os_test_both_engines(test_graph_operations)

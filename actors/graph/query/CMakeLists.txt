@@ -1,1 +1,2 @@
 graph_os_library(graph_query USES graph_plan TESTS_USE graph_operations)
+graph_os_test_both_engines(test_graph_query)

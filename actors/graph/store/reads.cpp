@@ -8,44 +8,44 @@ namespace {
 
 constexpr size_t max_cache_bytes = 2 << 20;
 
-/// In the order of `node_range::by`.
+constexpr size_t rows_per_window = 128;
+constexpr size_t max_cached_edges = 512;
+
+/// A row with more is read only when it is needed.
+constexpr int64_t max_read_ahead_bytes = 4096;
+
+/// In the order of `node_range::by`. Rows come in the order of their index, on every engine.
 constexpr std::array<std::string_view, 6> range_sql{
     "SELECT key FROM nodes ORDER BY key",
-    "SELECT node FROM node_labels WHERE label = $1",
+    "SELECT node FROM node_labels WHERE label = $1 ORDER BY node",
     "SELECT key FROM nodes WHERE id = $1",
-    "SELECT node FROM node_values WHERE entry BETWEEN $1 AND $2",
-    "SELECT source FROM edges WHERE type = $1",
-    "SELECT target FROM edges WHERE type = $1",
+    "SELECT node FROM node_values WHERE entry BETWEEN $1 AND $2 ORDER BY entry, node",
+    "SELECT source FROM edges WHERE type = $1 ORDER BY key",
+    "SELECT target FROM edges WHERE type = $1 ORDER BY key",
 };
 
 /// By outgoing or not, then typed or not, then with a known other end or not.
-constexpr std::array<std::string_view, 8> expand_sql{
-    "SELECT key, source, target, type FROM edges WHERE target = $1",
-    "SELECT key, source, target, type FROM edges WHERE target = $1 AND source = $3",
-    "SELECT key, source, target, type FROM edges WHERE target = $1 AND type = $2",
-    "SELECT key, source, target, type FROM edges WHERE target = $1 AND type = $2 AND source = $3",
-    "SELECT key, source, target, type FROM edges WHERE source = $1",
-    "SELECT key, source, target, type FROM edges WHERE source = $1 AND target = $3",
-    "SELECT key, source, target, type FROM edges WHERE source = $1 AND type = $2",
-    "SELECT key, source, target, type FROM edges WHERE source = $1 AND type = $2 AND target = $3",
-};
+const std::string& expand_sql(size_t variant) {
+  static const auto all = [] {
+    std::array<std::string, 8> made;
+    for (size_t i = 0; i < made.size(); ++i) {
+      const std::string_view far = (i & 4) != 0 ? "target" : "source";
+      made[i] = fmt::format(
+          "SELECT key, source, target, type FROM edges WHERE {} = $1{}{} ORDER BY type{}, key",
+          (i & 4) != 0 ? "source" : "target", (i & 2) != 0 ? " AND type = $2" : "",
+          (i & 1) != 0 ? fmt::format(" AND {} = $3", far) : "",
+          (i & 1) != 0 ? "" : fmt::format(", {}", far));
+    }
+    return made;
+  }();
+  return all.at(variant);
+}
 
 storage::rows query_range(storage::connection& db, const node_range& range) {
   const std::string_view sql = range_sql.at(static_cast<size_t>(range.index));
   if (range.index == node_range::by::entry)
     return db.query(sql, {storage::blob{range.low}, storage::blob{range.high}});
   return db.query(sql, {range.low});
-}
-
-bool visit_edges(const storage::rows& found, bool with_loops, const visitor<edge>& visit) {
-  while (found->next()) {
-    budget::check_time();
-    const edge next{found->integer(0), node_key{found->integer(1)}, node_key{found->integer(2)},
-                    std::string{found->text(3)}};
-    if ((with_loops || next.source != next.target) && !visit(next))
-      return false;
-  }
-  return true;
 }
 
 std::vector<std::pair<std::string, int64_t>> read_counts(const storage::rows& found) {
@@ -84,24 +84,56 @@ void transaction::remember(node_key key, std::shared_ptr<const node> contents) {
   cache_.insert_or_assign(key, std::move(contents));
 }
 
-std::shared_ptr<const node> transaction::read(node_key key) {
-  if (const auto cached = cache_.find(key); cached != cache_.end())
-    return cached->second;
-  budget::check_time();
-  auto found = db_.query("SELECT id, labels, properties FROM nodes WHERE key = $1",
-                         {static_cast<int64_t>(key)});
-  if (!found->next())
-    refuse_deleted("node");
-  auto loaded =
-      std::make_shared<node>(node{std::string{found->text(0)}, {}, parse_json(found->text(2))});
-  const value labels = parse_json(found->text(1));
+std::shared_ptr<const node> transaction::load(node_key key, const storage::cursor& row) {
+  auto loaded = std::make_shared<node>(node{std::string{row.text(0)}, {}, parse_json(row.text(2))});
+  const value labels = parse_json(row.text(1));
   for (const value& label : labels.as_list())
     loaded->labels.push_back(label.as_string());
   remember(key, loaded);
   return loaded;
 }
 
+std::shared_ptr<const node> transaction::read(node_key key) {
+  if (const auto cached = cache_.find(key); cached != cache_.end())
+    return cached->second;
+  budget::check_time();
+  const auto row = static_cast<int64_t>(key);
+  const auto ahead = remote_ ? next_nodes_.starting_at(row) : std::span<const int64_t>{};
+  auto found =
+      ahead.empty()
+          ? db_.query("SELECT id, labels, properties, key FROM nodes WHERE key = $1", {row})
+          : db_.query(
+                "SELECT id, labels, properties, key FROM nodes"
+                " WHERE key = ANY (ARRAY(SELECT unnest($2::BIGINT[]))) AND"
+                " (key = $1 OR octet_length(labels) + octet_length(properties) < $3)",
+                {row, sql_array(ahead), max_read_ahead_bytes});
+  std::shared_ptr<const node> wanted;
+  while (found->next()) {
+    const node_key one{found->integer(3)};
+    if (one == key)
+      wanted = load(one, *found);
+    else if (!cache_.contains(one))
+      load(one, *found);
+  }
+  if (!wanted)
+    refuse_deleted("node");
+  return wanted;
+}
+
 value transaction::properties_of(const edge& relationship) {
+  if (remote_ && !edge_cache_.contains(relationship.key)) {
+    if (edge_cache_.size() > max_cached_edges)
+      edge_cache_.clear();
+    if (const auto ahead = next_edges_.starting_at(relationship.key); !ahead.empty())
+      for (auto found = db_.query("SELECT key, properties FROM edges"
+                                  " WHERE key = ANY (ARRAY(SELECT unnest($1::BIGINT[])))"
+                                  " AND octet_length(properties) < $2",
+                                  {sql_array(ahead), max_read_ahead_bytes});
+           found->next();)
+        edge_cache_.emplace(found->integer(0), found->text(1));
+  }
+  if (const auto cached = edge_cache_.find(relationship.key); cached != edge_cache_.end())
+    return parse_json(cached->second);
   auto found = db_.query("SELECT properties FROM edges WHERE key = $1", {relationship.key});
   if (!found->next())
     refuse_deleted("relationship");
@@ -109,9 +141,46 @@ value transaction::properties_of(const edge& relationship) {
 }
 
 bool transaction::scan(const node_range& range, const visitor<node_key>& visit) {
-  for (auto found = query_range(db_, range); found->next();) {
+  const auto found = query_range(db_, range);
+  read_ahead::window next{next_nodes_};
+  for (bool more = true; more; next.keys.clear()) {
+    while (next.keys.size() < (remote_ ? rows_per_window : 1) && (more = found->next()))
+      next.keys.push_back(found->integer(0));
+    for (const int64_t key : next.keys) {
+      budget::check_time();
+      if (!visit(node_key{key}))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool transaction::visit_edges(const storage::rows& found, bool with_loops,
+                              const visitor<edge>& visit) {
+  const auto current = [&] {
+    return edge{found->integer(0), node_key{found->integer(1)}, node_key{found->integer(2)},
+                std::string{found->text(3)}};
+  };
+  const auto offer = [&](const edge& next) {
     budget::check_time();
-    if (!visit(node_key{found->integer(0)}))
+    return (!with_loops && next.source == next.target) || visit(next);
+  };
+  if (!remote_) {
+    while (found->next())
+      if (!offer(current()))
+        return false;
+    return true;
+  }
+  read_ahead::window ends{next_nodes_};
+  read_ahead::window links{next_edges_};
+  for (bool more = true; more; ends.keys.clear(), links.keys.clear()) {
+    std::vector<edge> batch;
+    while (batch.size() < rows_per_window && (more = found->next())) {
+      batch.push_back(current());
+      links.keys.push_back(found->integer(0));
+      ends.keys.insert(ends.keys.end(), {found->integer(1), found->integer(2)});
+    }
+    if (!std::all_of(batch.begin(), batch.end(), offer))
       return false;
   }
   return true;
@@ -127,7 +196,7 @@ bool transaction::expand_one_way(node_key from, bool outgoing, const std::string
                                  const edge_filter& wanted, const visitor<edge>& visit) {
   const size_t variant =
       (outgoing ? 4 : 0) + (type != nullptr ? 2 : 0) + (wanted.other_end ? 1 : 0);
-  const auto found = db_.query(expand_sql.at(variant),
+  const auto found = db_.query(expand_sql(variant),
                                {static_cast<int64_t>(from), type != nullptr ? *type : std::string{},
                                 static_cast<int64_t>(wanted.other_end.value_or(from))});
   return visit_edges(found, outgoing || wanted.way != direction::both, visit);
@@ -155,11 +224,12 @@ bool transaction::scan_edges(std::optional<std::string_view> type, const visitor
 }
 
 std::vector<std::pair<std::string, int64_t>> transaction::label_counts() {
-  return read_counts(db_.query("SELECT label, count(*) FROM node_labels GROUP BY label"));
+  return read_counts(
+      db_.query("SELECT label, count(*) FROM node_labels GROUP BY label ORDER BY label"));
 }
 
 std::vector<std::pair<std::string, int64_t>> transaction::type_counts() {
-  return read_counts(db_.query("SELECT type, count(*) FROM edges GROUP BY type"));
+  return read_counts(db_.query("SELECT type, count(*) FROM edges GROUP BY type ORDER BY type"));
 }
 
 int64_t transaction::node_count() {

@@ -12,9 +12,9 @@ CREATE TABLE nodes (key {key} PRIMARY KEY, id TEXT NOT NULL UNIQUE,
                     labels TEXT NOT NULL, properties TEXT NOT NULL);
 CREATE TABLE edges (key {key} PRIMARY KEY, source BIGINT NOT NULL, target BIGINT NOT NULL,
                     type TEXT NOT NULL, properties TEXT NOT NULL);
-CREATE INDEX edges_out ON edges (source, type, target);
-CREATE INDEX edges_in ON edges (target, type, source);
-CREATE INDEX edges_of_type ON edges (type);
+CREATE INDEX edges_out ON edges (source, type, target{then_key});
+CREATE INDEX edges_in ON edges (target, type, source{then_key});
+CREATE INDEX edges_of_type ON edges (type{then_key});
 CREATE TABLE node_labels (label TEXT NOT NULL, node BIGINT NOT NULL,
                           PRIMARY KEY (label, node)) {clustered};
 CREATE TABLE node_values (entry BYTEA NOT NULL, node BIGINT NOT NULL,
@@ -36,7 +36,9 @@ std::string graph_name(const caller& who) {
 storage::store graph_store(std::string name, storage::dialect spoken) {
   const bool embedded = spoken == storage::dialect::sqlite;
   std::string tables = fmt::format(first_tables, fmt::arg("key", embedded ? "INTEGER" : "BIGINT"),
-                                   fmt::arg("clustered", embedded ? "WITHOUT ROWID" : ""));
+                                   fmt::arg("clustered", embedded ? "WITHOUT ROWID" : ""),
+                                   // Each index of SQLite ends in the key by itself.
+                                   fmt::arg("then_key", embedded ? "" : ", key"));
   tables += text_index::tables(spoken);
   return {.name = std::move(name), .migrations = {std::move(tables)}, .cache_kib = 8 << 10};
 }

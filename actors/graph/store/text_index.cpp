@@ -3,6 +3,7 @@
 #include <set>
 
 #include "actors/graph/model/json_text.hpp"
+#include "actors/graph/store/word_store.hpp"
 #include "config/base/text.hpp"
 
 namespace graph_os::graph {
@@ -43,29 +44,16 @@ void append_values(std::string& out, const value& item) {
   }
 }
 
-/// Quoted, so that nothing in a word is read as search syntax.
-std::string phrase(std::string_view word) {
-  std::string words;
-  append_words(words, word);
-  std::replace(words.begin(), words.end(), '"', ' ');
-  return '"' + words + '"';
-}
-
-std::string joined(const std::vector<std::string>& terms, std::string_view separator) {
-  std::string out;
-  for (const std::string& term : terms)
-    out.append(out.empty() ? "" : separator).append(term);
-  return out;
-}
-
 } // namespace
 
 std::string_view text_index::tables(storage::dialect spoken) {
-  if (spoken != storage::dialect::sqlite)
-    refuse(fault::unsupported, "Engine", "the graph has no text index for this engine");
-  return "CREATE VIRTUAL TABLE node_text USING fts5(id, labels, body, content = '',"
-         " tokenize = 'porter unicode61 remove_diacritics 2');";
+  return spoken == storage::dialect::sqlite ? embedded_word_tables : shared_word_tables;
 }
+
+text_index::text_index(storage::connection& db)
+    : words_{db.speaks() == storage::dialect::sqlite ? embedded_words(db) : shared_words(db)} {}
+
+text_index::~text_index() = default;
 
 /// The index keeps no text, and removes a node by being told its words again: a change to what
 /// this returns needs a migration that rebuilds the index.
@@ -95,37 +83,14 @@ void text_index::flush() {
   for (const auto& [key, versions] : pending_) {
     if (versions.before == versions.after)
       continue;
-    const auto row = static_cast<int64_t>(key);
-    if (const auto& old = versions.before)
-      db_.execute(
-          "INSERT INTO node_text (node_text, rowid, id, labels, body)"
-          " VALUES ('delete', $1, $2, $3, $4)",
-          {row, old->id, old->labels, old->body});
-    if (const auto& now = versions.after)
-      db_.execute("INSERT INTO node_text (rowid, id, labels, body) VALUES ($1, $2, $3, $4)",
-                  {row, now->id, now->labels, now->body});
+    if (versions.before)
+      words_->remove(key, *versions.before);
+    if (versions.after)
+      words_->add(key, *versions.after);
   }
+  words_->flush();
   pending_.clear();
   pending_bytes_ = 0;
-}
-
-int64_t text_index::count_matches(const std::string& term) {
-  auto found =
-      db_.query("SELECT count(*) FROM (SELECT 1 FROM node_text WHERE node_text MATCH $1 LIMIT $2)",
-                {term, common_word_matches});
-  found->next();
-  return found->integer(0);
-}
-
-std::vector<search_hit> text_index::best(const std::string& expression, size_t count) {
-  auto found = db_.query(
-      "SELECT rowid, -bm25(node_text, 5, 2, 1) AS score FROM node_text WHERE node_text MATCH $1"
-      " ORDER BY score DESC, rowid LIMIT $2",
-      {expression, count});
-  std::vector<search_hit> hits;
-  while (found->next())
-    hits.push_back({node_key{found->integer(0)}, found->real(1)});
-  return hits;
 }
 
 std::vector<search_hit> text_index::search(std::string_view text, size_t count) {
@@ -133,24 +98,25 @@ std::vector<search_hit> text_index::search(std::string_view text, size_t count) 
   const auto words = split(folded, " \t\r\n,;");
   if (words.size() > max_search_words)
     refuse(fault::too_large, "SearchLimit", "a search takes at most {} words", max_search_words);
-  std::vector<std::string> terms;
-  std::vector<std::string> alternatives;
+  word_store::terms terms;
+  word_store::terms rare;
   for (std::string_view word : std::set(words.begin(), words.end())) {
-    std::string term = phrase(word);
-    int64_t matches = count_matches(term);
-    if (matches == 0 && word.size() >= 3)
-      matches = count_matches(term += '*');
+    search_term term;
+    append_words(term.words, word);
+    int64_t matches = words_->count_nodes(term, common_word_matches);
+    term.prefix = matches == 0 && word.size() >= 3;
+    if (term.prefix)
+      matches = words_->count_nodes(term, common_word_matches);
     if (matches > 0)
       terms.push_back(term);
     if (matches > 0 && matches < common_word_matches)
-      alternatives.push_back(term);
+      rare.push_back(term);
   }
   if (terms.size() <= 1)
-    return terms.empty() ? std::vector<search_hit>{} : best(terms[0], count);
+    return terms.empty() ? std::vector<search_hit>{} : words_->best(terms, {}, count);
   // A node is ranked if it has a rare word or every word.
-  alternatives.push_back('(' + joined(terms, " AND ") + ')');
-  auto hits = best(joined(alternatives, " OR "), count);
-  return hits.empty() ? best(joined(terms, " OR "), count) : hits;
+  auto hits = words_->best(rare, terms, count);
+  return hits.empty() ? words_->best(terms, {}, count) : hits;
 }
 
 } // namespace graph_os::graph

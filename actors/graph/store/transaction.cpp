@@ -1,6 +1,7 @@
 #include "actors/graph/store/transaction.hpp"
 
 #include "actors/graph/model/json_text.hpp"
+#include "actors/storage/pipeline.hpp"
 
 namespace graph_os::graph {
 namespace {
@@ -107,21 +108,21 @@ void transaction::reindex(node_key key, const node* before, const node* after) {
   const auto old_labels = sorted_labels(before);
   const auto new_labels = sorted_labels(after);
   for_each_missing(old_labels, new_labels, [&](const std::string& label) {
-    db_.execute("DELETE FROM node_labels WHERE label = $1 AND node = $2", {label, row});
+    storage::send(db_, "DELETE FROM node_labels WHERE label = $1 AND node = $2", {label, row});
     changed_.labels_removed += after != nullptr ? 1 : 0;
   });
   for_each_missing(new_labels, old_labels, [&](const std::string& label) {
-    db_.execute("INSERT INTO node_labels VALUES ($1, $2)", {label, row});
+    storage::send(db_, "INSERT INTO node_labels VALUES ($1, $2)", {label, row});
     ++changed_.labels_added;
   });
   const auto old_entries = before != nullptr ? index_entries(*before) : std::vector<std::string>{};
   const auto new_entries = after != nullptr ? index_entries(*after) : std::vector<std::string>{};
   for_each_missing(old_entries, new_entries, [&](const std::string& entry) {
-    db_.execute("DELETE FROM node_values WHERE entry = $1 AND node = $2",
-                {storage::blob{entry}, row});
+    storage::send(db_, "DELETE FROM node_values WHERE entry = $1 AND node = $2",
+                  {storage::blob{entry}, row});
   });
   for_each_missing(new_entries, old_entries, [&](const std::string& entry) {
-    db_.execute("INSERT INTO node_values VALUES ($1, $2)", {storage::blob{entry}, row});
+    storage::send(db_, "INSERT INTO node_values VALUES ($1, $2)", {storage::blob{entry}, row});
   });
   text_.update(key, before, after);
 }
@@ -147,9 +148,9 @@ void transaction::update(node_key key, std::vector<std::string> labels, value pr
   check_writable();
   const auto before = read(key);
   auto after = std::make_shared<node>(node{before->id, std::move(labels), std::move(properties)});
-  db_.execute("UPDATE nodes SET labels = $2, properties = $3 WHERE key = $1",
-              {static_cast<int64_t>(key), stored_labels(after->labels),
-               stored_properties(after->properties)});
+  storage::send(db_, "UPDATE nodes SET labels = $2, properties = $3 WHERE key = $1",
+                {static_cast<int64_t>(key), stored_labels(after->labels),
+                 stored_properties(after->properties)});
   reindex(key, before.get(), after.get());
   changed_.properties_set += count_differences(before->properties, after->properties);
   remember(key, std::move(after));
@@ -162,7 +163,7 @@ void transaction::remove(node_key key) {
   // Read the largest key while it is there, so that no new node takes a removed one's place.
   next_key(last_node_, "SELECT max(key) FROM nodes");
   reindex(key, read(key).get(), nullptr);
-  db_.execute("DELETE FROM nodes WHERE key = $1", {static_cast<int64_t>(key)});
+  storage::send(db_, "DELETE FROM nodes WHERE key = $1", {static_cast<int64_t>(key)});
   cache_.erase(key);
   removed_memory_.add(set_entry_bytes);
   removed_nodes_.insert(key);
@@ -186,9 +187,9 @@ edge transaction::add(node_key source, std::string type, node_key target, const 
     refuse(fault::entity_not_found, "DeletedEntityAccess",
            "a relationship cannot be attached to a deleted node");
   const int64_t key = next_key(last_edge_, "SELECT max(key) FROM edges");
-  db_.execute("INSERT INTO edges VALUES ($1, $2, $3, $4, $5)",
-              {key, static_cast<int64_t>(source), static_cast<int64_t>(target), type,
-               stored_properties(properties)});
+  storage::send(db_, "INSERT INTO edges VALUES ($1, $2, $3, $4, $5)",
+                {key, static_cast<int64_t>(source), static_cast<int64_t>(target), type,
+                 stored_properties(properties)});
   ++changed_.relationships_created;
   changed_.properties_set += properties.as_map().size();
   return {key, source, target, std::move(type)};
@@ -197,8 +198,9 @@ edge transaction::add(node_key source, std::string type, node_key target, const 
 void transaction::update(const edge& relationship, const value& properties) {
   check_writable();
   changed_.properties_set += count_differences(properties_of(relationship), properties);
-  db_.execute("UPDATE edges SET properties = $2 WHERE key = $1",
-              {relationship.key, stored_properties(properties)});
+  edge_cache_.erase(relationship.key);
+  storage::send(db_, "UPDATE edges SET properties = $2 WHERE key = $1",
+                {relationship.key, stored_properties(properties)});
 }
 
 void transaction::remove(const edge& relationship) {
@@ -206,8 +208,9 @@ void transaction::remove(const edge& relationship) {
   if (!removed_edges_.insert(relationship.key).second)
     return;
   removed_memory_.add(set_entry_bytes);
+  edge_cache_.erase(relationship.key);
   next_key(last_edge_, "SELECT max(key) FROM edges");
-  db_.execute("DELETE FROM edges WHERE key = $1", {relationship.key});
+  storage::send(db_, "DELETE FROM edges WHERE key = $1", {relationship.key});
   ++changed_.relationships_deleted;
 }
 
@@ -224,8 +227,8 @@ std::string transaction::once(std::string_view name, std::string_view digest,
   std::string answer = work();
   int64_t last = 0;
   const int64_t key = next_key(last, "SELECT max(key) FROM ingests");
-  db_.execute("INSERT INTO ingests VALUES ($1, $2, $3, $4)", {key, name, digest, answer});
-  db_.execute("DELETE FROM ingests WHERE key <= $1", {key - remembered_ingests});
+  storage::send(db_, "INSERT INTO ingests VALUES ($1, $2, $3, $4)", {key, name, digest, answer});
+  storage::send(db_, "DELETE FROM ingests WHERE key <= $1", {key - remembered_ingests});
   return answer;
 }
 

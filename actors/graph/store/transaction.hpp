@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "actors/graph/model/budget.hpp"
+#include "actors/graph/store/read_ahead.hpp"
 #include "actors/graph/store/text_index.hpp"
 #include "actors/graph/store/value_index.hpp"
 
@@ -112,6 +113,8 @@ private:
   int64_t next_key(int64_t& last, std::string_view largest_sql);
   void reindex(node_key key, const node* before, const node* after);
   void remember(node_key key, std::shared_ptr<const node> contents);
+  std::shared_ptr<const node> load(node_key key, const storage::cursor& row);
+  bool visit_edges(const storage::rows& found, bool with_loops, const visitor<edge>& visit);
   bool expand_one_way(node_key from, bool outgoing, const std::string* type,
                       const edge_filter& wanted, const visitor<edge>& visit);
 
@@ -125,6 +128,14 @@ private:
 
   std::unordered_map<node_key, std::shared_ptr<const node>> cache_;
   size_t cache_bytes_ = 0;
+
+  /// Whether each statement is a round trip.
+  bool remote_ = db_.speaks() != storage::dialect::sqlite;
+  read_ahead next_nodes_;
+  read_ahead next_edges_;
+
+  /// Properties of relationships that were read ahead, as JSON.
+  std::unordered_map<int64_t, std::string> edge_cache_;
 
   std::unordered_set<node_key> removed_nodes_;
   std::unordered_set<int64_t> removed_edges_;

@@ -1,1 +1,2 @@
 graph_os_library(graph_transfer USES graph_functions TESTS_USE graph_operations)
+graph_os_test_both_engines(test_graph_transfer)

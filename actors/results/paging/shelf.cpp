@@ -1,6 +1,7 @@
 #include "actors/results/paging/shelf.hpp"
 
 #include "actors/storage/disk.hpp"
+#include "actors/storage/pipeline.hpp"
 #include "config/base/crypto.hpp"
 
 namespace graph_os::results {
@@ -53,13 +54,15 @@ std::optional<int64_t> one_number(storage::connection& db, std::string_view sql,
 
 } // namespace
 
+storage::store shelf::schema() {
+  return {.name = "results",
+          .migrations = {result_tables},
+          .sync_on_commit = false,
+          .busy_timeout = std::chrono::seconds{50}};
+}
+
 shelf::shelf(storage::engine_ptr engine, shelf_limits limits)
-    : db_{std::move(engine),
-          {.name = "results",
-           .migrations = {result_tables},
-           .sync_on_commit = false,
-           .busy_timeout = std::chrono::seconds{50}}},
-      limits_{std::move(limits)} {}
+    : db_{std::move(engine), schema()}, limits_{std::move(limits)} {}
 
 expected<stored_result> shelf::put(const principal& owner, const contents& source, timestamp now) {
   expire(now);
@@ -76,8 +79,8 @@ expected<stored_result> shelf::put(const principal& owner, const contents& sourc
   for (size_t which = 0; which < source.parts.size() && source.parts[which]; ++which) {
     pager pages{source.page_bytes, [&](std::string_view page) {
                   stored.bytes[which] += page.size();
-                  db_->execute("INSERT INTO result_pages VALUES ($1, $2, $3, $4)",
-                               {stored.id, which, ++stored.pages[which], storage::blob{page}});
+                  storage::send(*db_, "INSERT INTO result_pages VALUES ($1, $2, $3, $4)",
+                                {stored.id, which, ++stored.pages[which], storage::blob{page}});
                 }};
     source.parts[which]([&](std::string_view text) { pages.add(text); });
     pages.finish();

@@ -48,6 +48,8 @@ struct contents {
 /// The stored results, one row a page. Blocks, and throws `storage::failure`.
 class shelf {
 public:
+  static storage::store schema();
+
   shelf(storage::engine_ptr engine, shelf_limits limits);
 
   /// Makes room by dropping the owner's oldest results, never another's. Fails when that is not

@@ -1,6 +1,7 @@
 #include "actors/storage/postgresql/connection.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "config/base/text.hpp"
@@ -15,6 +16,7 @@ constexpr size_t max_batch_rows = 4096;
 constexpr size_t batch_bytes = 1 << 20;
 constexpr auto longest_statement = 60s;
 constexpr auto longest_pool_wait = 10s;
+constexpr size_t statements_before_replanning = 1024;
 constexpr size_t max_schema_bytes = 63;
 
 /// For statements that name no table, and so need be prepared only once for all stores.
@@ -172,15 +174,23 @@ void pooled_connection::finish(session& with) const {
     if (std::string_view{PQcmdStatus(reply.get())} != "COMMIT")
       throw failure{failure::cause::other, "storage: a statement of the transaction had failed"};
   } catch (const session_lost& cause) {
-    throw unknown_outcome{
-        failure::cause::other,
-        fmt::format("{}; it is not known whether the change was stored", cause.what())};
+    throw unknown_outcome{cause.what()};
   }
 }
 
+void pooled_connection::queue(const statement& next) {
+  // A long transaction may have grown its tables far beyond what its plans were made for.
+  if (mode_ == access::write && ++statements_ >= statements_before_replanning &&
+      std::has_single_bit(statements_))
+    transaction_->send({"DISCARD PLANS"}, any_store);
+  transaction_->send(next, schema_);
+}
+
 result pooled_connection::run(const statement& next) {
-  if (transaction_)
-    return transaction_->run(next, patience_, schema_);
+  if (transaction_) {
+    queue(next);
+    return transaction_->settle(patience_);
+  }
   result reply;
   if (only_reads(next.sql)) {
     sessions_->borrow(longest_pool_wait, [&](session& with) {
@@ -206,7 +216,7 @@ int64_t pooled_connection::execute(std::string_view sql, std::span<const paramet
 
 void pooled_connection::send(std::string_view sql, std::span<const parameter> values) {
   if (transaction_ && !transaction_->backlogged())
-    transaction_->send({std::string{sql}, values}, schema_);
+    queue({std::string{sql}, values});
   else
     execute(sql, values);
 }
@@ -235,6 +245,7 @@ void pooled_connection::begin(access mode) {
     throw failure{failure::cause::other, "storage: transactions do not nest"};
   transaction_ = start(mode, mode == access::write ? &lock : nullptr);
   mode_ = mode;
+  statements_ = 0;
 }
 
 void pooled_connection::commit() {

@@ -34,6 +34,7 @@ private:
 
   void enter_store(session& with) const;
   lease start(access mode, const statement* lock) const;
+  void queue(const statement& next);
   result run(const statement& next);
   void finish(session& with) const;
 
@@ -46,6 +47,7 @@ private:
   lease transaction_;
   access mode_ = access::read;
   bool opening_ = false;
+  size_t statements_ = 0;
   size_t cursors_made_ = 0;
 };
 

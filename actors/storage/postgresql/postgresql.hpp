@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/storage/storage.hpp"
+#include "actors/storage/unknown_outcome.hpp"
 
 /// The shared engine. Each store is the schema `graph_os_NAME`. It differs from the embedded one
 /// so:
@@ -16,11 +16,6 @@ namespace graph_os::storage {
 
 /// The most connections that one engine has for statements. One more keeps all its holds.
 constexpr size_t postgresql_pool_size = 10;
-
-/// The connection ended during a commit, which may or may not have taken effect.
-struct unknown_outcome : failure {
-  using failure::failure;
-};
 
 /// Asked at each new connection, so that a rotated password needs no restart. Empty: none.
 using password_source = std::function<expected<std::string>()>;

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "config/secrets/mask.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/engine.hpp"
 #include "tests/support/proposals.hpp"
 
 using namespace graph_os;
@@ -23,7 +23,7 @@ struct consents {
   }
 
   test::scratch_folder folder;
-  storage::engine_ptr engine = storage::sqlite_engine(folder.path());
+  storage::engine_ptr engine = test::engine_in(folder);
   approvals::ledger ledger{engine};
   timestamp now = timestamp::clock::now();
   proposed_call call = proposal("alice");

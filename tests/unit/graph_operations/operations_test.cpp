@@ -1,3 +1,5 @@
+#include <random>
+
 #include "actors/graph/operations/algorithms.hpp"
 #include "tests/support/graph.hpp"
 
@@ -152,4 +154,44 @@ TEST_CASE("a graph belongs to a tenant of one issuer, or else to one principal")
   CHECK(name("i", "a", "t") != name("j", "a", "t"));
   CHECK(name("i", "a", "") != name("i", "b", ""));
   CHECK(name("i", "a", "") != name("i", "b", "a"));
+}
+
+TEST_CASE("both engines give the same rows and the same ranking, as a graph changes") {
+  if (!test::on_postgres())
+    return;
+  const std::array words{"run",  "Running", "café", "cafeteria", "伦敦", "敦伦",
+                         "node", "a-b",     "b",    "x@y.org",   "1815", "zebra"};
+  std::mt19937 random{11};
+  const auto some_words = [&](size_t most) {
+    std::string text;
+    for (auto count = random() % most + 1; count > 0; --count)
+      text.append(words.at(random() % words.size() * (random() % 9) / 8)).append(" ");
+    return text;
+  };
+  test::scratch_graph embedded{false}, shared{true};
+  const auto change = [&](std::string_view cypher, const std::string& params) {
+    const std::string changes = embedded.change(cypher, params);
+    REQUIRE(changes.starts_with('{'));
+    CHECK(shared.change(cypher, params) == changes);
+  };
+  graph::list texts;
+  while (texts.size() < 2300)
+    texts.emplace_back("often " + some_words(6));
+  const auto params = graph::to_json(graph::value(graph::map{{"texts", graph::value(texts)}}));
+  change("UNWIND range(0, 2299) AS i CREATE (:Note {id: 'node-' + i, i: i, text: $texts[i]})",
+         params);
+  change("MATCH (a), (b) WHERE a.i < 3 AND b.i < 200 CREATE (b)-[:z {i: b.i}]->(a)-[:Z]->(b)", "");
+  change("MATCH (n) WHERE n.i % 40 = 7 SET n:Zebra, n.text = $texts[2299 - n.i]", params);
+  change("MATCH (n) WHERE n.i % 50 = 9 DETACH DELETE n", "");
+  for (const char* cypher : {"MATCH (n:Zebra) RETURN n", "MATCH (n {i: 1})-[r]-(m) RETURN r, m.i",
+                             "MATCH (n) WHERE n.text > 'often r' RETURN n.i"})
+    CHECK(shared.rows(cypher) == embedded.rows(cypher));
+  std::vector<std::string> searches{"node-12", "zeb", "often note", "often zebra", "x@y.or", "b-a"};
+  while (searches.size() < 25)
+    searches.push_back(some_words(3));
+  for (const std::string& search : searches) {
+    const graph::value arguments(graph::map{{"query", search}});
+    INFO(search);
+    CHECK(shared.call(graph::run_search, arguments) == embedded.call(graph::run_search, arguments));
+  }
 }

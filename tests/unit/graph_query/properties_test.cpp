@@ -88,7 +88,7 @@ TEST_CASE_METHOD(random_graph, "a pattern matches the same whichever node the se
 }
 
 TEST_CASE_METHOD(random_graph, "DISTINCT after a variable length finds the ends of all trails") {
-  dice.seed(GENERATE(range(0U, 6U)));
+  dice.seed(GENERATE(range(0U, test::on_postgres() ? 1U : 6U)));
   grow(8, 9);
   for (const std::string length : {"*", "*0..", "*1", "*..2", "*..3", "*..4", ":S*", "*0"}) {
     for (const std::string arrow : {"", ">"}) {

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "config/base/json.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/engine.hpp"
 
 using namespace graph_os;
 using namespace std::chrono_literals;
@@ -66,7 +66,7 @@ struct stocked {
 
   test::scratch_folder folder;
   results::shelf_limits limits{1h, 40'000, 60'000, folder.path()};
-  results::shelf shelf{storage::sqlite_engine(folder.path()), limits};
+  results::shelf shelf{test::engine_in(folder), limits};
   timestamp now = timestamp::clock::now();
   principal alice{"issuer", "alice"};
   principal bob{"issuer", "bob"};
@@ -159,7 +159,7 @@ TEST_CASE_METHOD(stocked, "a large resource stays a resource result that says ho
 
 TEST_CASE_METHOD(stocked, "a result is its owner's, survives a restart, and expires") {
   auto id = put_rows(900, alice);
-  shelf = results::shelf{storage::sqlite_engine(folder.path()), limits};
+  shelf = results::shelf{test::engine_in(folder), limits};
   CHECK(joined() == table_of(900));
   CHECK(read({id}, bob) == read({"no such id"}, bob));
   CHECK(code_of(read({id, 99}, alice)) == "invalid_arguments");

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "actors/catalog/pins/difference.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/engine.hpp"
 
 namespace graph_os {
 namespace {
@@ -14,7 +14,7 @@ using pin_standing = pin_verdict::standing;
 /// Each version serves as its own fingerprint and definition.
 struct pinned_server {
   test::scratch_folder folder;
-  pin_store store{storage::sqlite_engine(folder.path())};
+  pin_store store{test::engine_in(folder)};
 
   pin_verdict see(std::string_view tool, std::string_view version, bool read_only,
                   bool strict = false) {
@@ -31,7 +31,7 @@ TEST_CASE_METHOD(pinned_server, "a change is news once, to whichever process see
   CHECK_FALSE(see("get", "1", true).news);
   auto changed = see("get", "2", true);
   CHECK((changed.news && changed.state == pin_standing::changed && changed.earlier == "1"));
-  pin_store other{storage::sqlite_engine(folder.path())};
+  pin_store other{test::engine_in(folder)};
   std::array same{sighting{"get", "2", "2", true}};
   CHECK_FALSE(other.review("notes", same, false).value().verdicts.at(0).news);
 }

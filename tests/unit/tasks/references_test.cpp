@@ -4,7 +4,7 @@
 #include "actors/tasks/plan.hpp"
 #include "actors/tasks/references.hpp"
 #include "actors/tasks/task_store.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/engine.hpp"
 
 using namespace graph_os;
 using namespace graph_os::tasks;
@@ -49,16 +49,24 @@ TEST_CASE("a path that leads nowhere names the stage whose result it was") {
 
 TEST_CASE("a task has one runner, and passes to another only when that one is gone") {
   test::scratch_folder folder;
-  auto engine = storage::sqlite_engine(folder.path());
+  auto engine = test::engine_in(folder);
   std::optional<task_store> first{std::in_place, engine, "fleet"};
   task_store second{engine, "fleet"}, other_fleet{engine, "other"};
   auto ann = std::make_shared<caller>(caller{.who = {"issuer", "ann"}, .scopes = {scope::write}});
   REQUIRE(first->add({"t", ann, wire::payload{R"({"title":"T"})"}}, {}));
-  CHECK(second.adopt_orphans().others_running);
+  const auto orphans_of = [](task_store& store) {
+    auto found = store.adopt_orphans({});
+    return found.others_running ? store.adopt_orphans(instant{std::chrono::seconds{2}}) : found;
+  };
+  CHECK(orphans_of(second).others_running);
   CHECK_FALSE(second.save("t", {}, {}));
   first.reset();
-  CHECK(other_fleet.adopt_orphans().adopted.empty());
-  CHECK(second.adopt_orphans().adopted == std::vector<std::string>{"t"});
+  CHECK(orphans_of(other_fleet).adopted.empty());
+  CHECK(orphans_of(second).adopted == std::vector<std::string>{"t"});
+  CHECK(second.own_tasks() == std::vector<std::string>{"t"});
+  const task_change written{.result = wire::payload{"{}"}};
+  CHECK((second.save("t", written, {}) && second.save("t", written, {})));
+  CHECK(second.load("t")->results.size() == 1);
   CHECK(second.save("t", {.cards = {{0, "{}"}}}, {})->submitter->scopes == ann->scopes);
   CHECK_THROWS(second.save("t", {.cards = {{0, R"({"changed":true})"}}}, {}));
   CHECK(second.cards("t") == std::vector<std::string>{"{}"});

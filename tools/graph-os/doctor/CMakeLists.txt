@@ -1,1 +1,1 @@
-graph_os_library(doctor USES catalog_file identity http_routing workspace)
+graph_os_library(doctor USES catalog_file identity http_routing postgresql workspace)

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "actors/storage/postgresql/configured.hpp"
 #include "tools/graph-os/doctor/checks.hpp"
 
 namespace graph_os::doctor {
@@ -29,15 +30,25 @@ findings check_folder(const std::filesystem::path& folder, std::string_view call
   return found;
 }
 
+finding check_postgresql(const subject& set_up) {
+  if (!set_up.probe)
+    return {status::skip, "PostgreSQL needs the network and was not tried",
+            "Run `graph-os doctor --live` to try it."};
+  if (auto engine = storage::postgresql_engine(set_up.values, set_up.secrets); !engine)
+    return {status::fail, engine.error().message,
+            "Name a running primary whose role may create schemas, and give its password in "
+            "GRAPH_SERVICE_PASSWORD_REF."};
+  return {status::ok, "PostgreSQL takes writes, and the role may create schemas"};
+}
+
 } // namespace
 
 findings check_engine(const subject& set_up) {
-  if (!set_up.values.graph_service_endpoints.empty())
-    return {{status::fail,
-             "GRAPH_SERVICE_ENDPOINTS is set, but this release has only the embedded engine",
-             "Unset GRAPH_SERVICE_ENDPOINTS."}};
   auto found = check_folder(set_up.values.state_folder, "state folder");
-  found.push_back({status::ok, "embedded SQLite, in a state folder that can be written"});
+  if (set_up.values.graph_service_endpoints.empty())
+    found.push_back({status::ok, "embedded SQLite, in a state folder that can be written"});
+  else
+    found.push_back(check_postgresql(set_up));
   return found;
 }
 

@@ -4,6 +4,7 @@
 #include "actors/graph/operations/operations.hpp"
 #include "actors/graph/store/schema.hpp"
 #include "actors/graph/transfer/transfer.hpp"
+#include "actors/storage/unknown_outcome.hpp"
 #include "config/base/crypto.hpp"
 #include "config/base/files.hpp"
 #include "config/base/text.hpp"
@@ -52,7 +53,10 @@ void on_own_graph(const std::string& command, storage::access mode,
     const graph::limits unlimited{std::chrono::years{1}, SIZE_MAX / 2};
     graph::transact(*own.engine->open(store), mode, unlimited, work);
   } catch (const std::runtime_error& cause) {
-    stop_with("tool_error", fmt::format("{}. Nothing was changed.", cause.what()));
+    stop_with(
+        "tool_error",
+        fmt::format("{}.{}", cause.what(),
+                    storage::unknown_outcome::caused(cause.what()) ? "" : " Nothing was changed."));
   }
   note("ok");
 }

@@ -1,0 +1,1 @@
+graph_os_library(migrate_command USES service)
