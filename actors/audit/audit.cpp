@@ -255,13 +255,24 @@ private:
   timer retry_;
 };
 
-void ship_rest(audit::shipper& shipper) {
-  auto left = shipper.ship_all(instant::clock::now() + last_shipping);
-  if (!left || *left > 0)
-    log::warning(
-        "audit records may be left in the state folder ({}); the next process there, or "
-        "`graph-os audit ship`, ships them",
-        left ? fmt::format("{} bytes", *left) : left.error().message);
+/// Answers in time also when the engine is silent.
+void ship_rest(runtime& system, std::shared_ptr<audit::shipper> shipper, answer<void> done) {
+  auto end = [ended = std::make_shared<std::atomic<bool>>(),
+              done = std::make_shared<answer<void>>(std::move(done))](bool whole) {
+    if (ended->exchange(true))
+      return;
+    if (!whole)
+      log::warning(
+          "not all audit records may have reached the shared engine; the next process in "
+          "this state folder ships them, and so does `graph-os audit ship`");
+    done->deliver({});
+  };
+  auto deadline = system.now() + last_shipping;
+  system.wake_at(deadline, [end] { end(false); });
+  system.run_blocking([shipper = std::move(shipper), deadline, end] {
+    auto left = shipper->ship_all(deadline);
+    end(left && *left == 0);
+  });
 }
 
 } // namespace
@@ -294,10 +305,7 @@ expected<audit_log> start_audit(runtime& system, const config::settings& values,
   };
   if (options.shipper)
     started.ship_rest = [&system, shipper = options.shipper](answer<void> done) {
-      system.run_blocking([shipper, done = std::move(done)]() mutable {
-        ship_rest(*shipper);
-        done.deliver({});
-      });
+      ship_rest(system, shipper, std::move(done));
     };
   return started;
 }

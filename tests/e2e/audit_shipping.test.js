@@ -141,6 +141,7 @@ test("while the database is down reads go on, and a write need not wait for thei
   await eventually(async () => (await ready()) === 200 && (await gauge("lag_seconds")) === 0);
   assert.equal(textOf(await client.call("f__write", { text: "after" })), "stored after");
   assert.equal((await verified(box)).ok, true);
+  assert.match(await db.sql(`SELECT DISTINCT pg_column_compression(lines) FROM ${CHUNKS}`), /lz4/);
 });
 
 test("what an embedded set-up and a killed process left is shipped by the next processes", async (t) => {
@@ -162,6 +163,23 @@ test("what an embedded set-up and a killed process left is shipped by the next p
   oldJournal(box, "restored", 1);
   assert.equal((await box.run(["audit", "ship"])).code, 0);
   assert.ok(await mirrors(db, box));
+});
+
+test("a process that ends while the database is down says that it leaves records behind", async (t) => {
+  const db = await server.database();
+  const box = machine(t, db);
+  const client = await box.raw();
+  await client.call("f__echo", { text: "shipped" });
+  await server.stop();
+  try {
+    await client.call("f__echo", { text: "left" });
+    const { code, stderr } = await client.process.finish();
+    assert.deepEqual([code, stderr.includes("`graph-os audit ship`")], [0, true]);
+  } finally {
+    await server.start();
+  }
+  await box.raw();
+  await eventually(() => mirrors(db, box));
 });
 
 test("what a failover has lost is shipped again", async (t) => {

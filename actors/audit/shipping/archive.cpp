@@ -8,7 +8,8 @@
 namespace graph_os::audit {
 namespace {
 
-// Uncompressed, a chunk costs least to write, and a part of it is read without the rest.
+// LZ4 saves the server more work than it takes. PostgreSQL's own method does not, so a server that
+// was built without LZ4 compresses nothing.
 constexpr std::string_view first_schema = R"(
   CREATE TABLE audit_files (
     name TEXT PRIMARY KEY,
@@ -21,7 +22,11 @@ constexpr std::string_view first_schema = R"(
     start BIGINT NOT NULL,
     lines BYTEA NOT NULL,
     PRIMARY KEY (file, start));
-  ALTER TABLE audit_chunks ALTER lines SET STORAGE EXTERNAL)";
+  DO $$ BEGIN
+    ALTER TABLE audit_chunks ALTER lines SET COMPRESSION lz4;
+  EXCEPTION WHEN feature_not_supported THEN
+    ALTER TABLE audit_chunks ALTER lines SET STORAGE EXTERNAL;
+  END $$)";
 
 /// Empty unless it is fit for a text column, which a damaged line's may not be.
 std::string_view plain_time(std::string_view line) {
