@@ -3,12 +3,14 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { after, test } from "node:test";
 
 import {
   accept,
   eventually,
   fixture,
+  listen,
   postgres,
   readAllPages,
   refusalOf,
@@ -129,6 +131,30 @@ test("replicas that start together share the graph, results and pins, and use a 
   assert.deepEqual(fs.globSync(join(box.root, "**/*.db")), []);
 });
 
+test("tool vectors are migrated, and what one replica embeds the next one reads", async (t) => {
+  const { box, replica, run } = await setUp(t);
+  const embedded = [];
+  const url = await listen(t, async (request, response) => {
+    const { input } = await json(request);
+    embedded.push(...input.filter((text) => text.startsWith("echo:")));
+    response.end(JSON.stringify({ data: input.map((text) => ({ embedding: [text.length, 1] })) }));
+  });
+  const env = { EMBEDDINGS_URL: url, EMBEDDINGS_MODEL: "first" };
+  // No word matches, so only its vector can find the tool.
+  const findsEcho = (client) =>
+    eventually(async () => {
+      const { results } = await data(client, "find_tools", { query: "zzzz", top_k: 50 });
+      return results.some((hit) => hit.tool === "echo");
+    });
+  const local = await box.client({ env });
+  await findsEcho(local);
+  await local.close();
+  assert.equal((await run(["migrate", "--only", "vectors"])).code, 0);
+  for (const EMBEDDINGS_MODEL of ["first", "second", "second"])
+    await findsEcho((await replica({ ...env, EMBEDDINGS_MODEL })).client);
+  assert.equal(embedded.length, 2);
+});
+
 test("a read call needs no database, and the first request after a restart works", async (t) => {
   const { client } = await (await setUp(t)).replica();
   await addNote(client, "before");
@@ -165,10 +191,13 @@ test("the first endpoint that takes writes is used, until it stops taking them",
 test("an engine that cannot be used stops the start, with the cause and without the password", async (t) => {
   const { box, db, run } = await setUp(t);
   await db.sql(`ALTER DATABASE ${db.name} OWNER TO postgres`);
+  const relayed = (await relay(t, db)).env.GRAPH_SERVICE_ENDPOINTS;
   const faults = {
     "password authentication failed": { ENGINE_PASSWORD: "not-the-password" },
     "GRAPH_SERVICE_PASSWORD_REF.*not set": { ENGINE_PASSWORD: undefined },
     "No such file": { GRAPH_SERVICE_ENDPOINTS: "postgresql://graph_os@/none?host=/nowhere" },
+    // Loopback, but not spelled as such.
+    "does not support SSL": { GRAPH_SERVICE_ENDPOINTS: relayed.replace("127.0.0.1", "127.1") },
     "may not create schemas": { PGHOSTADDR: "not an address", PGPORT: "1" },
   };
   for (const [cause, env] of Object.entries(faults)) {

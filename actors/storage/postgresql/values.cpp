@@ -43,7 +43,7 @@ std::string restored(std::string_view stored) {
   std::string text;
   for (size_t at = 0; at < stored.size(); ++at) {
     auto byte = static_cast<unsigned char>(stored[at]);
-    if (byte == escape && at + 2 < stored.size()) {
+    if (stored[at] == escape && at + 2 < stored.size()) {
       std::from_chars(stored.data() + at + 1, stored.data() + at + 3, byte, 16);
       at += 2;
     }

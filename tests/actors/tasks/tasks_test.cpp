@@ -2,6 +2,7 @@
 
 #include "actors/catalog/catalog.hpp"
 #include "actors/results/results.hpp"
+#include "actors/tasks/task_store.hpp"
 #include "actors/tasks/tasks.hpp"
 #include "tests/support/actors.hpp"
 #include "tests/support/files.hpp"
@@ -81,4 +82,19 @@ TEST_CASE_METHOD(
   second[0].reply.deliver(stage_report{mcp::text_result("done")});
   system.settle();
   CHECK(call("get_task", id)["status"] == "completed");
+}
+
+TEST_CASE_METHOD(task_bench,
+                 "a write that was turned away is sent again only by the task's runner") {
+  const mcp::refusal busy{mcp::refusal_code::busy, "Not now."};
+  in_flight.at(0).reply.deliver(stage_report{busy});
+  system.advance(2s);
+  auto again = sessions->session.take<run_stage>();
+  REQUIRE(again.size() == 1);
+
+  engine->open(tasks::task_store::schema())->execute("UPDATE tasks SET runner = 'another'");
+  const auto alive = engine->try_hold("another");
+  again[0].reply.deliver(stage_report{busy});
+  system.advance(5s);
+  CHECK(sessions->session.take<run_stage>().empty());
 }
