@@ -139,7 +139,7 @@ test("the compose file's services work together", async (t) => {
     for (let round = 0; round < 4; round++) assert.deepEqual(await notes(client), eras);
   });
 
-  await t.test("a dump restores the graph and an audit log that verifies", async () => {
+  await t.test("a dump restores the graph, and the replicas ship the audit records that it lacks", async () => {
     const dump = postgres(["pg_dump", "--format=custom", "graph_os"]);
     await addNote(client, "too-late");
     await running[1].signal("SIGTERM");
@@ -148,7 +148,8 @@ test("the compose file's services work together", async (t) => {
     postgres(["pg_restore", "--single-transaction", "--dbname", "graph_os"], dump);
     running = await startReplicas();
     await eventually(async () => assert.deepEqual(await notes(client), eras) ?? true);
+    const writes = () => admin("audit", "list", "--json", "--tool", "graph_write");
+    await eventually(async () => /too-late.*legacy/s.test(await writes()));
     await admin("audit", "verify");
-    assert.match(await admin("audit", "list", "--json", "--tool", "graph_write"), /"legacy"/);
   });
 });
