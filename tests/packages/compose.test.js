@@ -124,7 +124,10 @@ test("the compose file's services work together", async (t) => {
     });
 
   await t.test("both replicas served", () => {
-    for (const name of replicas) assert.notDeepEqual(fs.globSync(box.path(`volume-${name}/state/audit/*.jsonl`)), []);
+    for (const name of replicas) {
+      const journals = fs.globSync(box.path(`volume-${name}/state/audit/*.jsonl`));
+      assert.ok(journals.some((file) => fs.readFileSync(file, "utf8").includes('"read_result"')), name);
+    }
   });
 
   const client = await connect("modern");
