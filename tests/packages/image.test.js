@@ -1,13 +1,12 @@
 // The images of docker/Dockerfile, which tools/test-packages builds and names in IMAGE and NODE_IMAGE.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { test } from "node:test";
 
 import packages from "../../package.json" with { type: "json" };
 import { accept, eras, eventually, sandbox, textOf } from "../e2e/support/index.js";
+import { freePort } from "../e2e/support/nginx.js";
 import { Image } from "./container.js";
 
 const [plain, withNode] = [new Image(process.env.IMAGE), new Image(process.env.NODE_IMAGE)];
@@ -28,14 +27,6 @@ async function setUp(box, image) {
     token: await command("token", "--subject", "ann", "--scope", "read write"),
     mounts: [{ ...config, read_only: true }, data],
   };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 const listening = (container) => container.stderr.waitFor((line) => line.includes("listening on"));
