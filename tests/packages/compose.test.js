@@ -1,5 +1,5 @@
-// docker/compose with no engine, in a network namespace of its own. graph-os runs from the image in
-// NODE_IMAGE; PostgreSQL and nginx are this machine's. Each service has a loopback address.
+// docker/compose with no engine, in network and mount namespaces of its own. graph-os runs from the
+// image in NODE_IMAGE; PostgreSQL and nginx are this machine's. Each service has a loopback address.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
