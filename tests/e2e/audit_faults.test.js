@@ -97,7 +97,7 @@ test(
       `#!/bin/sh\nexec unshare -rm sh -c '${inside}' "${binary}" "$@"\n`,
     );
     chmodSync(command, 0o755);
-    const service = await box.serve({ command });
+    const service = await box.serveOne({ command });
     const state = `/proc/${service.process.pid}/root${box.stateFolder}`;
     const client = await service.raw();
     const tooLarge = refusalOf(await client.call("f__large", { bytes: 3e6 }));

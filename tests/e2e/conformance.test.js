@@ -2,9 +2,12 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { LEGACY, MODERN, npmBinary, root, sandbox, tokenProxy } from "./support/index.js";
+import { LEGACY, MODERN, npmBinary, onReplicas, root, sandbox, tokenProxy } from "./support/index.js";
 
 const suite = npmBinary("@modelcontextprotocol/conformance");
+
+// These change the child's lists and then look at them, and without a session each replica has its own child.
+const needOneChild = onReplicas ? [/list-changed-on-subscription$/, /^tools-list-deterministic-order$/] : [];
 
 function requiredScenarios(revision) {
   const text = readFileSync(new URL(`../requirements/${revision}.yaml`, `file://${suite}`), "utf8");
@@ -22,7 +25,8 @@ async function runSuite(t, revision, childEra) {
   };
   const box = sandbox(t, { catalog: { child }, settings: { MCP_ALWAYS_LOAD: ["child"] } });
   // Some scenarios wait only half a second, which is too short to start the child.
-  await (await box.raw({ transport: "http", era: "modern" })).call("test_simple_text");
+  const starter = await box.raw({ transport: "http", era: "modern" });
+  for (let replica = 0; replica < (onReplicas ? 2 : 1); replica++) await starter.call("test_simple_text");
 
   const url = `${await tokenProxy(t, box)}/mcp`;
   const args = ["server", "--url", url, "--requirements", revision, "--output-dir", "results"];
@@ -41,7 +45,7 @@ for (const [revision, childEra, count] of [
     const results = await runSuite(t, revision, childEra);
     const required = requiredScenarios(revision);
     const faults = required.flatMap((scenario) => {
-      const checks = results.get(scenario) ?? [];
+      const checks = (results.get(scenario) ?? []).filter(({ id }) => !needOneChild.some((one) => one.test(id)));
       const bad = checks.filter(({ status }) => status === "FAILURE" || status === "WARNING");
       if (bad.length > 0) return bad.map((one) => `${scenario}: ${one.id}: ${one.errorMessage}`);
       return checks.some(({ status }) => status === "SUCCESS") ? [] : [`${scenario}: did not run`];

@@ -7,7 +7,7 @@ import { after, test } from "node:test";
 import Provider from "oidc-provider";
 
 import { openTab, pasteToken, settled, startBrowser } from "./support/browser.js";
-import { accept, binary, eventually, fixture, listen, refusalOf, sandbox, textOf } from "./support/index.js";
+import { accept, binary, eventually, fixture, listen, oneProcess, refusalOf, sandbox, textOf } from "./support/index.js";
 
 const MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
 const browser = await startBrowser({ after });
@@ -139,10 +139,13 @@ test("the audit page filters, exports, shows a stored result and names a broken 
   await page.getByText("Page 2 of").waitFor();
 
   for (let i = 0; i < 30; i++) await agent.call("f__echo", {});
-  const [file] = globSync(box.path("state/audit/*.jsonl"));
-  writeFileSync(file, readFileSync(file, "utf8").replace("hello", "jello"), { flag: "r+" });
+  await t.test("a changed file is named", oneProcess("replicas verify the engine's copy"), async () => {
+    const [file] = globSync(box.path("state/audit/*.jsonl"));
+    writeFileSync(file, readFileSync(file, "utf8").replace("hello", "jello"), { flag: "r+" });
+    await open("Audit");
+    await page.getByRole("alert").getByText(/line \d+: .*changed/).waitFor();
+  });
   await open("Audit");
-  await page.getByRole("alert").getByText(/line \d+: .*changed/).waitFor();
   await page.getByRole("link", { name: "Findings" }).click();
   await page.getByText("refusal burst").waitFor();
   await page.getByText("Evidence").first().click();

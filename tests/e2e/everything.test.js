@@ -6,6 +6,7 @@ import { gunzipSync } from "node:zlib";
 import {
   accept,
   eventually,
+  oneProcess,
   pairings,
   realServers,
   sampled,
@@ -101,7 +102,8 @@ async function resources(t, { client, call, era }) {
     for (const { uri } of [...links, resource]) assert.equal((await read(uri)).uri, uri);
   });
 
-  await t.test("a resource that a tool made is listed and read", async () => {
+  const sameChild = era === "modern" ? oneProcess("without a session, calls reach each replica's own child") : {};
+  await t.test("a resource that a tool made is listed and read", sameChild, async () => {
     // Without `data` the tool would download a file.
     const made = await call("gzip-file-as-resource", { name: "a.gz", data: "data:text/plain,packed" });
     const [{ uri }] = blocks(made, "resource_link");
@@ -109,7 +111,7 @@ async function resources(t, { client, call, era }) {
     assert.ok((await client.listResources()).resources.some((resource) => resource.uri === uri));
   });
 
-  await t.test("a subscriber hears of updates", async () => {
+  await t.test("a subscriber hears of updates", sameChild, async () => {
     const subscription = await (era === "legacy"
       ? client.subscribeResource({ uri: document })
       : client.listen({ resourceSubscriptions: [document] }));

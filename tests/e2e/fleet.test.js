@@ -4,11 +4,11 @@ import * as fs from "node:fs";
 import { test } from "node:test";
 
 import { assertEchoes, assertRefused, ended, pidOf, stateOf, statusOf, statusWhen } from "./support/fleet.js";
-import { eventually, fixture, isAlive, realServers, sandbox, textOf } from "./support/index.js";
+import { eventually, fixture, isAlive, oneProcess, onReplicas, realServers, sandbox, textOf } from "./support/index.js";
 
 const over = (box, subject, options) => box.raw({ transport: "http", subject, ...options });
 
-test("a connection is shared only as far as the entry's isolation says", async (t) => {
+test("a connection is shared only as far as the entry's isolation says", oneProcess("each replica has its own children"), async (t) => {
   const catalog = {
     usual: fixture(),
     shared: fixture({ isolation: "shared" }),
@@ -42,7 +42,7 @@ for (const [cap, keys, settings] of [
   ["max_connections", { max_connections: 1 }],
   ["MCP_MAX_CONNECTIONS", {}, { MCP_MAX_CONNECTIONS: 1 }],
 ])
-  test(`past ${cap} a caller is told busy, until a connection is idle`, async (t) => {
+  test(`past ${cap} a caller is told busy, until a connection is idle`, oneProcess("each replica counts its own connections"), async (t) => {
     const box = sandbox(t, { catalog: { f: fixture(keys) }, settings });
     const [alice, bob] = [await over(box, "alice"), await over(box, "bob")];
     const first = await pidOf(alice, "f");
@@ -56,7 +56,7 @@ for (const [cap, keys, settings] of [
     assert.ok(!isAlive(first));
   });
 
-test("fifty writes at once to server-memory, by five principals, are all stored", async (t) => {
+test("fifty writes at once to server-memory, by five principals, are all stored", oneProcess("writes take turns within a replica"), async (t) => {
   const box = sandbox(t, {
     catalog: (box) => ({ memory: realServers.memory(box.path("memory.jsonl"), { preapproved: ["*"] }) }),
   });
@@ -171,9 +171,10 @@ test("a reload touches only what has changed", async (t) => {
   });
 
   await t.test("SIGHUP reads the file again", async () => {
-    await eventually(() => box.audit({ event: "reload", outcome: "failed" }).length === 1);
+    const failedEach = () => box.audit({ event: "reload", outcome: "failed" }).length / (onReplicas ? 2 : 1);
+    await eventually(() => failedEach() === 1);
     service.process.kill("SIGHUP");
-    await eventually(() => box.audit({ event: "reload", outcome: "failed" }).length === 2);
+    await eventually(() => failedEach() === 2);
   });
 });
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 
-import { eras, eventually, fixture, sandbox, textOf } from "./support/index.js";
+import { eras, eventually, fixture, oneProcess, sandbox, textOf } from "./support/index.js";
 
 const catalog = { f: fixture() };
 const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
@@ -211,7 +211,8 @@ describe("one service", () => {
   });
 });
 
-test("a session that idles out gives 404, and its place to another", async (t) => {
+const ownLimit = oneProcess("each replica counts its own sessions");
+test("a session that idles out gives 404, and its place to another", ownLimit, async (t) => {
   const box = sandbox(t, { settings: { MCP_SESSION_IDLE_TIMEOUT: 1, MCP_MAX_SESSIONS: 2 } });
   const first = await box.raw({ transport: "http" });
   const stream = await first.openStream();

@@ -1,4 +1,4 @@
-// TLS, and the listener under clients that misbehave.
+// TLS, and the listener under clients that misbehave. These are about one process, with no proxy in front.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -33,7 +33,7 @@ test("TLS takes up a new certificate, and keeps the old one while the files are 
   const box = sandbox(t, { catalog: { f: fixture() }, settings: { RESULT_INLINE_BYTES: 1e7 } });
   const first = issueCertificate(box, "first");
   const env = { MCP_TLS_CERTFILE: box.path("cert.pem"), MCP_TLS_KEYFILE: box.path("key.pem") };
-  const { url, process: running } = await box.serve({ env });
+  const { url, process: running } = await box.serveOne({ env });
   const echo = async (ca, text = "hi") =>
     textOf((await postOverTls(box, `${url}/api/mcp/tools/f__echo`, ca, { text })).body);
   const large = "0123456789".repeat(500_000);
@@ -59,7 +59,7 @@ test("TLS takes up a new certificate, and keeps the old one while the files are 
 
 test("a client that expects 100 Continue gets it, or its 413 before it sends", async (t) => {
   const box = sandbox(t);
-  const { url } = await box.service();
+  const { url } = await box.serveOne();
   const more = `Authorization: Bearer ${box.token()}\r\nExpect: 100-continue\r\n`;
   const expecting = async (bytes) =>
     firstLine(await rawConnection(box, url, postHead("/mcp", bytes, more)));
@@ -69,7 +69,7 @@ test("a client that expects 100 Continue gets it, or its 413 before it sends", a
 
 test("a hundred large uploads with no valid token are refused and not kept", async (t) => {
   const box = sandbox(t, { catalog: { f: fixture() } });
-  const service = await box.service();
+  const service = await box.serveOne();
   const most = Buffer.alloc(4_000_000, " ");
   const refusals = [];
   for (let i = 0; i < 100; i++) {
@@ -87,7 +87,7 @@ test("a hundred large uploads with no valid token are refused and not kept", asy
 
 test("a flood of trickling connections and bad tokens shuts out no valid caller", async (t) => {
   const box = sandbox(t, { catalog: { f: fixture() } });
-  const service = await box.service();
+  const service = await box.serveOne();
   const oldest = await rawConnection(box, service.url, "GET /health HT");
   const evicted = once(oldest.resume(), "close").catch(() => {});
   for (let i = 0; i < 2100; i++) await rawConnection(box, service.url, "GET /health HT");
@@ -107,7 +107,7 @@ test("a client that never reads its stream is cut off, and its call cancelled", 
       }
     });
   const box = sandbox(t, { catalog: { f: fixture({ script }) } });
-  const service = await box.service();
+  const service = await box.serveOne();
   const client = await service.raw({ era: "modern" });
   const call = client.message("tools/call", { name: "f__chatter", _meta: { progressToken: 1 } });
   const unread = await service.request("/mcp", { body: call, headers: client.headersFor(call) });

@@ -5,7 +5,7 @@ import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { eventually, fixture, Issuer, listen, refusalOf, sandbox } from "./support/index.js";
+import { eventually, fixture, Issuer, listen, oneProcess, refusalOf, sandbox } from "./support/index.js";
 import { newcomer, oidcProvider, rsaKey } from "./support/oidc.js";
 
 const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
@@ -244,7 +244,7 @@ for (const [version, load] of Object.entries(signIns)) {
   });
 }
 
-test("a real provider's key rotation needs no restart, and its outage stops nobody", async (t) => {
+test("a real provider's key rotation needs no restart, and its outage stops nobody", oneProcess("each replica fetches the keys for itself"), async (t) => {
   const provider = await oidcProvider(t);
   const service = await sandbox(t, { env: provider.env }).serve({ identity: false });
   const before = await provider.token();

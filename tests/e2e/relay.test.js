@@ -6,6 +6,7 @@ import {
   eras,
   eventually,
   fixture,
+  onReplicas,
   pairings,
   readAllPages,
   sandbox,
@@ -100,6 +101,8 @@ async function resources(t, client, child) {
       await client.waitForMethod("notifications/subscriptions/acknowledged", from);
     } else await client.result("resources/subscribe", { uri: shared });
     await client.call(`${child}__touch`);
+    // Each replica has a child of its own, and the proxy gives the next call to the other.
+    if (onReplicas && client.modern) await client.call(`${child}__touch`);
     const update = await client.waitForMethod("notifications/resources/updated", from);
     assert.equal(update.params.uri, shared);
   });

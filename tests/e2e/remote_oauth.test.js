@@ -7,7 +7,7 @@ import { test } from "node:test";
 
 import Provider from "oidc-provider";
 
-import { eventually, listen, refusalOf, sandbox, textOf } from "./support/index.js";
+import { eventually, listen, oneProcess, refusalOf, sandbox, textOf } from "./support/index.js";
 import { browse, logIn, scriptedChild } from "./support/remote.js";
 
 // The provider warns of each development default that it runs with.
@@ -90,7 +90,7 @@ const machineClients = {
 };
 
 for (const [name, keys] of Object.entries(machineClients)) {
-  test(`client credentials at ${name} serve all principals with one token`, async (t) => {
+  test(`client credentials at ${name} serve all principals with one token`, oneProcess("each replica fetches its own token"), async (t) => {
     const { box, provider, revoke } = await protectedChild(t, keys);
     const open = (subject) => box.raw({ transport: "http", subject });
     const clients = await Promise.all(["ada", "bo", "cy"].map(open));
@@ -136,7 +136,7 @@ test("a running process says which login it lacks, and uses it once it is there"
   assert.match(await read(await box.raw()), /graph-os login notes/);
 });
 
-test("a network service lends a login only to an entry that is shared", async (t) => {
+test("a network service lends a login only to an entry that is shared", oneProcess("a login is kept in one state folder"), async (t) => {
   const { box, entry } = await protectedChild(t);
   await logIn(box, ["notes"]);
   assert.match(await read(await box.raw()), /^alice/);

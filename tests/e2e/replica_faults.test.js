@@ -83,7 +83,7 @@ async function assertNothingLost({ box, writes }, front, answered) {
   // This process has an empty state folder, so all that it lists comes from the engine.
   const env = box.identity({ subject: "auditor", scope: "audit" });
   const textsOf = async (outcome) => {
-    const { stdout } = await box.run(["audit", "list", "--json", "--outcome", outcome], { env });
+    const { stdout } = await box.run(["audit", "list", "--json", "--limit", "0", "--outcome", outcome], { env });
     const records = stdout.split("\n").slice(0, -1).map((line) => JSON.parse(line));
     return records.map(({ arguments: args }) => args?.text ?? args?.params?.text).filter(Boolean);
   };

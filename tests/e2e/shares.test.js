@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { chmodSync } from "node:fs";
 import { test } from "node:test";
 
-import { binary, fixture, refusalOf, sandbox, textOf } from "./support/index.js";
+import { binary, fixture, oneProcess, refusalOf, sandbox, textOf } from "./support/index.js";
 
 const settings = { MCP_MAX_REQUEST_BYTES: 2 << 20 };
 const objects = (count) => Array.from({ length: count }, () => ({}));
@@ -39,7 +39,7 @@ test("overdue forms are closed once their requests take a principal's share", as
   assert.deepEqual(closed, [sent("elicitation/create")[2].id]);
 });
 
-test("a principal past its share of the connections gets 429, and another is served", async (t) => {
+test("a principal past its share of the connections gets 429, and another is served", oneProcess("each listener counts its own connections"), async (t) => {
   const box = sandbox(t, { catalog: { f: fixture() } });
   // Three quarters of the descriptors are for connections, and half of those for one principal.
   const command = box.write("limited", `#!/bin/sh\nulimit -n 128 && exec "${binary}" "$@"\n`);

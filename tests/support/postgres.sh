@@ -6,10 +6,11 @@
 #   sql DATABASE TEXT    runs TEXT as the superuser, and gives its rows, separated by semicolons
 #   stop, crash, start   a clean shutdown, an abrupt one, and a start after either
 #
-# The role's password is the first argument. When the input ends, the server and the folder go.
+# The role's password is the first argument, and a second of `on` makes commits reach the disk.
+# When the input ends, the server and the folder go.
 set -u
 
-password=$1
+password=$1 fsync=${2:-off}
 bin=$(find /usr/lib/postgresql -name initdb -printf '%h\n' 2>/dev/null | sort -V | tail -n 1)
 PATH=${bin:+$bin:}$PATH
 unset "${!PG@}"
@@ -29,7 +30,7 @@ sql() {
 }
 
 start() {
-  "${run_as[@]}" postgres -D "$folder/data" -k "$folder" -c listen_addresses= -c fsync=off \
+  "${run_as[@]}" postgres -D "$folder/data" -k "$folder" -c listen_addresses= -c "fsync=$fsync" \
     -c shared_buffers=32MB -c max_connections=200 </dev/null >>"$folder/log" 2>&1 &
   server=$!
   until pg_isready -q -h "$folder" -U postgres; do

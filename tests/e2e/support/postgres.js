@@ -10,8 +10,8 @@ const PASSWORD = "engine-password-for-tests";
  * among the tests of a file, pass `{ after }` of node:test.
  * @param {{after(ending: () => unknown): void}} t
  */
-export async function postgres(t) {
-  const script = new Process(join(root, "tests/support/postgres.sh"), [PASSWORD]);
+export async function postgres(t, { fsync = false } = {}) {
+  const script = new Process(join(root, "tests/support/postgres.sh"), [PASSWORD, fsync ? "on" : "off"]);
   t.after(() => script.finish());
   let answered = 0;
 

@@ -1,4 +1,6 @@
 // With E2E_REPLICAS=1, each HTTP service of a test is two replicas behind round-robin nginx.
+import { createInterface } from "node:readline";
+
 import { Events } from "./events.js";
 import { freePort, roundRobin } from "./nginx.js";
 import { postgres } from "./postgres.js";
@@ -26,8 +28,10 @@ if (onReplicas) (await import("node:test")).after(() => server.release());
 /** Stands for several processes as `Process` does for one. */
 function together(processes) {
   const stderr = new Events();
-  for (const one of processes)
-    one.stderr.waitFor((line) => void stderr.push(line), { timeout: 2 ** 30 }).catch(() => {});
+  for (const one of processes) {
+    one.stderr.all.forEach((line) => stderr.push(line));
+    createInterface({ input: one.child.stderr }).on("line", (line) => stderr.push(line));
+  }
   const worst = (endings) => endings.find(({ code }) => code !== 0) ?? endings[0];
   return {
     pid: processes[0].pid,
@@ -42,20 +46,25 @@ function together(processes) {
 export class Pairs {
   #box;
   #database;
-
-  /** The variables that aim a process at the database, once there is one. */
-  env;
+  #env;
 
   constructor(box) {
     this.#box = box;
   }
 
+  /** Once replicas run, a command that reads what they store goes to their database, as an operator. */
+  envFor([command]) {
+    if (!this.#env || !["approvals", "audit", "call", "tasks"].includes(command)) return {};
+    const operator = { scope: "admin approve", claims: { azp: "graph-os-console" } };
+    return { ...this.#env, ...this.#box.identity(operator) };
+  }
+
   /** Gives `{url, process}`. The second replica has a state folder of its own. */
   async start({ env, ...options } = {}) {
     const box = this.#box;
-    this.env = (await (this.#database ??= server.database(box))).env;
+    this.#env = (await (this.#database ??= server.database(box))).env;
     const port = await freePort();
-    const shared = { ...this.env, MCP_PUBLIC_BASE_URL: `http://127.0.0.1:${port}`, ...env };
+    const shared = { ...this.#env, MCP_PUBLIC_BASE_URL: `http://127.0.0.1:${port}`, ...env };
     const replicas = await Promise.all(
       [box.stateFolder, box.path("replica-2")].map((folder) =>
         box.serveOne({ ...options, env: { AGENT_UTILITIES_DATA_DIR: folder, ...shared } }),

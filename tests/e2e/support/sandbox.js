@@ -119,8 +119,8 @@ class Sandbox {
    * @param {string[]} args
    * @param {{input?: string, env?: object, command?: string, cwd?: string}} [options]
    */
-  run(args, { input, ...options } = {}) {
-    return this.spawn(args, options).finish(input);
+  run(args, { input, env, ...options } = {}) {
+    return this.spawn(args, { ...options, env: { ...this.#pairs.envFor(args), ...env } }).finish(input);
   }
 
   /**

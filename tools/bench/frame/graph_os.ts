@@ -1,3 +1,4 @@
+import { accept } from "../../../tests/e2e/support/index.js";
 import type { Bench, Box } from "./bench.ts";
 import { type Call, echoCall, echoChild, type Gateway, untilServing } from "./gateway.ts";
 import { openSession, sessionlessTarget, sessionTarget } from "./mcp.ts";
@@ -10,6 +11,7 @@ export interface Setup {
   /** More keys for the echo child's entry. */
   echo?: object;
   settings?: object;
+  env?: object;
 }
 
 export interface GraphOs extends Gateway {
@@ -30,10 +32,11 @@ export interface GraphOs extends Gateway {
 }
 
 /** Default settings, but for the rate limit, which is raised, and the child's concurrency. */
-export function configure(bench: Bench, { catalog, echo, settings }: Setup = {}): Box {
+export function configure(bench: Bench, { catalog, echo, settings, env }: Setup = {}): Box {
   return bench.sandbox({
     catalog: { echo: { command: echoChild, prefix: "", max_concurrency: 64, ...echo }, ...catalog },
     settings: { RATE_LIMIT_PER_SECOND: 10_000_000, ...settings },
+    env,
   });
 }
 
@@ -63,4 +66,13 @@ export async function serve(box: Box): Promise<GraphOs> {
 
 export function graphOs(bench: Bench, setup?: Setup): Promise<GraphOs> {
   return serve(configure(bench, setup));
+}
+
+export const storeCall = { ...echoCall, tool: "store" };
+
+/** The `inputResponses` that confirm a call. */
+export async function consent({ box, url }: GraphOs): Promise<object> {
+  const client = await box.raw({ transport: "http", url, era: "modern", elicit: accept });
+  const { inputRequests } = await client.call("store", { text: "which key?" });
+  return { [Object.keys(inputRequests)[0]]: accept() };
 }

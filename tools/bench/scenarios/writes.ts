@@ -1,19 +1,8 @@
-import { accept } from "../../../tests/e2e/support/index.js";
 import type { Bench } from "../frame/bench.ts";
 import { singleSyncs } from "../frame/disk.ts";
-import { echoCall } from "../frame/gateway.ts";
-import { type GraphOs, graphOs } from "../frame/graph_os.ts";
+import { consent, graphOs, storeCall } from "../frame/graph_os.ts";
 
 export const about = "writes at 32 connections, each confirmed in a form and synced to the audit log";
-
-const storeCall = { ...echoCall, tool: "store" };
-
-/** The `inputResponses` that confirm a call. */
-async function consent({ box, url }: GraphOs): Promise<object> {
-  const client = await box.raw({ transport: "http", url, era: "modern", elicit: accept });
-  const { inputRequests } = await client.call("store", { text: "which key?" });
-  return { [Object.keys(inputRequests)[0]]: accept() };
-}
 
 export async function run(bench: Bench): Promise<void> {
   const asking = await graphOs(bench, { echo: { parallel_writes: true } });

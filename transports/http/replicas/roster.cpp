@@ -142,7 +142,8 @@ void roster::read_contacts() {
 
 void roster::mark_gone(std::string_view process, timestamp now) {
   if (db_->execute("UPDATE replicas SET gone = $2 WHERE process = $1 AND gone IS NULL",
-                   {process, to_column(now)}) == 1)
+                   {process, to_column(now)}) == 1 &&
+      process != self_.process)
     log::info("the replica {} has gone, and its sessions can be adopted", process);
 }
 
