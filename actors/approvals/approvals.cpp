@@ -2,6 +2,7 @@
 
 #include "actors/approvals/ledger.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "actors/storage/unknown_outcome.hpp"
 
 namespace graph_os {
 namespace {
@@ -81,10 +82,18 @@ private:
   timestamp wall_time() const { return system().wall_time(); }
 
   /// An approval that cannot be audited is taken back. A denial stands, being the safe side.
-  void decide(const approvals::decision& made, std::shared_ptr<const audit_record> record,
+  void decide(const approvals::decision& made, std::shared_ptr<audit_record> record,
               std::string_view digest, answer<bool> reply) {
     const auto& id = record->approval_id;
     auto decided = storage::attempt([&] { return ledger_.decide(id, made, wall_time(), digest); });
+    if (!decided && storage::unknown_outcome::caused(decided.error().message)) {
+      record->detail += "; the decision may not have been stored";
+      return audit_.send(
+          append_record{std::move(record), true,
+                        [decided, reply = std::move(reply)](const expected<void>&) mutable {
+                          reply.deliver(decided);
+                        }});
+    }
     if (!decided || !*decided)
       return reply.deliver(decided);
     auto audited = then<void>(

@@ -267,6 +267,56 @@ test("a commit whose answer is lost is reported as unknown, and is not made twic
   assert.equal(await db.sql("SELECT count(*) FROM graph_os_tasks.task_log WHERE entry ~ 'starts'"), "1");
 });
 
+test("a decision whose commit is not answered is audited all the same", async (t) => {
+  const { box, db, replica } = await setUp(t);
+  const between = await relay(t, db);
+  const { service, approve } = await replica(between.env);
+  const silent = await service.client({ era: "modern" });
+  const { approval_id } = refusalOf(await silent.call("f__write", { text: "once" }));
+  between.cutAfter("UPDATE approvals SET state");
+  await assert.rejects(approve(approval_id));
+  assert.equal(await db.sql("SELECT state FROM graph_os_approvals.approvals"), "approved");
+  assert.match(box.audit({ event: "approval", approval_id })[0].detail, /may not have been stored/);
+});
+
+/** Makes each insert into `table` take ten minutes, and gives a count of the sessions that wait. */
+async function stall(db, table) {
+  await db.sql(`CREATE FUNCTION public.stall() RETURNS trigger LANGUAGE plpgsql
+                  AS 'BEGIN PERFORM pg_sleep(600); RETURN NEW; END';
+                CREATE TRIGGER stall BEFORE INSERT ON ${table} FOR EACH ROW EXECUTE FUNCTION public.stall()`);
+  const waiting = `datname = '${db.name}' AND wait_event IN ('PgSleep', 'advisory')`;
+  return async () => Number(await db.sql(`SELECT count(*) FROM pg_stat_activity WHERE ${waiting}`));
+}
+
+test("large results that wait for their store keep out neither writes nor the readiness check", async (t) => {
+  const { db, replica, writes } = await setUp(t);
+  const { client, service } = await replica({ ACTOR_STORAGE_POOL: "12" });
+  await client.call("f__large", { bytes: 100_000 });
+  const waiting = await stall(db, "graph_os_results.results");
+  for (let i = 0; i < 12; i++) client.call("f__large", { bytes: 100_000 }).catch(() => {});
+  await eventually(async () => (await waiting()) >= 7);
+  await client.call("f__echo", { text: "the child has answered them all" });
+  await client.call("f__write", { text: "through" });
+  assert.deepEqual(writes(), ["through"]);
+  assert.equal((await service.request("/health/ready")).status, 200);
+  await service.process.stop("SIGKILL");
+  await eventually(async () => (await waiting()) === 0);
+});
+
+test("a statement past its time ends on both sides, even while the server takes no connection", async (t) => {
+  const { db, replica } = await setUp(t);
+  const { client } = await replica({ GRAPH_QUERY_TIMEOUT: "2" });
+  await addNote(client, "first");
+  const waiting = await stall(db, `${await db.sql("SELECT nspname FROM pg_namespace WHERE nspname ~ 'os_graph_'")}.nodes`);
+  let refusal;
+  client.call("graph_write", { action: "cypher", cypher: "CREATE (:Note)" }).then((got) => (refusal = refusalOf(got)));
+  await eventually(async () => refusal ?? (await waiting()) === 1);
+  server.signal("SIGSTOP");
+  await eventually(() => refusal).finally(() => server.signal("SIGCONT"));
+  assert.deepEqual(refusal, { code: "timeout", executed: "no" });
+  await eventually(async () => (await waiting()) === 0);
+});
+
 test("migrate hands the local identity's data to a subject, whole, once, and leaves the source", async (t) => {
   const { box, db, replica, run, writes } = await setUp(t);
   const local = await box.client({ elicit: () => accept() });

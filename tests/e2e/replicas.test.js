@@ -1,5 +1,7 @@
 // Forwarding and adoption. replica_faults.test.js has what happens under load.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { after, before, describe, test } from "node:test";
 
 import { approve, cluster, via } from "./support/cluster.js";
@@ -264,4 +266,26 @@ test("the record of a replica that has gone lapses with the idle timeout", async
   await eventually(async () => (await database.sql("SELECT process FROM graph_os_replicas.replicas")) === b.id);
   assert.equal(await homes(), "");
   assert.equal((await via(client, b).send(ping)).status, 404);
+});
+
+test("a connection that is not made soon after the proof is given up, and the replica is asked anew", async (t) => {
+  const { box, start } = await cluster(t, server);
+  const links = [];
+  const relay = createServer((near) => {
+    if (links.push(near.on("error", () => {})) === 2) return near.resume();
+    near.pipe(connect(new URL(a.url).port, "127.0.0.1").on("error", () => {})).pipe(near);
+  }).listen(0, "127.0.0.1");
+  await once(relay, "listening");
+  t.after(() => relay.close());
+  const env = { MCP_TLS_CERTFILE: box.path("cert.pem"), MCP_TLS_KEYFILE: box.path("key.pem") };
+  const ca = issueCertificate(box, "both");
+  const MCP_REPLICA_URL = `https://127.0.0.1:${relay.address().port}`;
+  const [a, b] = await Promise.all([start("a", { ...env, MCP_REPLICA_URL }), start("b", env)]);
+  const params = { protocolVersion: "2025-11-25", capabilities: {} };
+  const opened = await postOverTls(box, `${a.url}/mcp`, ca, { ...ping, method: "initialize", params });
+  const pingAtB = () => postOverTls(box, `${b.url}/mcp`, ca, ping, { "mcp-session-id": opened.headers["mcp-session-id"] });
+  await pingAtB();
+  await once(links[0].destroy(), "close");
+  assert.deepEqual((await pingAtB()).body.result, {});
+  assert.equal(links.length, 3);
 });

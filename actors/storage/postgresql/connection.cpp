@@ -15,7 +15,7 @@ constexpr int first_batch_rows = 128;
 constexpr size_t max_batch_rows = 4096;
 constexpr size_t batch_bytes = 1 << 20;
 constexpr auto longest_statement = 60s;
-constexpr auto longest_pool_wait = 10s;
+constexpr std::chrono::milliseconds usual_pool_wait = 10s;
 constexpr size_t statements_before_replanning = 1024;
 constexpr size_t max_schema_bytes = 63;
 
@@ -139,6 +139,7 @@ statement find_schema(const std::string& schema) {
 pooled_connection::pooled_connection(std::shared_ptr<pool> sessions, const store& wanted)
     : sessions_{std::move(sessions)},
       schema_{schema_of(wanted.name)},
+      kind_{wanted.name.substr(0, wanted.name.find('_'))},
       busy_timeout_{std::max(wanted.busy_timeout, 1ms)},
       write_lock_{lock_key("write", wanted.name)},
       patience_{.silence = busy_timeout_ + longest_statement} {}
@@ -150,8 +151,13 @@ void pooled_connection::enter_store(session& with) const {
             any_store);
 }
 
+/// A store's writers queue here as they would for its lock, and so for as long.
+lease pooled_connection::borrow(const std::function<void(session&)>& opening) const {
+  return sessions_->borrow(kind_, std::max(usual_pool_wait, busy_timeout_), opening);
+}
+
 lease pooled_connection::start(access mode, const statement* lock) const {
-  return sessions_->borrow(longest_pool_wait, [&](session& with) {
+  return borrow([&](session& with) {
     // A writer's statements must see what was committed while it waited for the lock.
     with.send({mode == access::write ? "BEGIN ISOLATION LEVEL READ COMMITTED"
                                      : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
@@ -193,7 +199,7 @@ result pooled_connection::run(const statement& next) {
   }
   result reply;
   if (only_reads(next.sql)) {
-    sessions_->borrow(longest_pool_wait, [&](session& with) {
+    borrow([&](session& with) {
       enter_store(with);
       reply = with.run(next, patience_, schema_);
     });

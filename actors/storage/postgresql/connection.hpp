@@ -33,6 +33,7 @@ private:
   void roll_back() noexcept override;
 
   void enter_store(session& with) const;
+  lease borrow(const std::function<void(session&)>& opening) const;
   lease start(access mode, const statement* lock) const;
   void queue(const statement& next);
   result run(const statement& next);
@@ -40,6 +41,9 @@ private:
 
   std::shared_ptr<pool> sessions_;
   std::string schema_;
+
+  /// All graphs are one kind of store.
+  std::string kind_;
   std::chrono::milliseconds busy_timeout_;
   int64_t write_lock_;
   patience patience_;

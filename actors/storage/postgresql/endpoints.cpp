@@ -1,6 +1,9 @@
 #include "actors/storage/postgresql/endpoints.hpp"
 
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "config/base/log.hpp"
@@ -13,12 +16,15 @@ namespace {
 constexpr int oldest_version = 14;
 
 /// The keepalives let the server free the locks of a replica whose machine has vanished. Plans are
-/// made once, maybe while a table is still empty, and must not come to depend on that.
+/// made once, maybe while a table is still empty, and must not come to depend on that. A server
+/// on Windows cannot look for its client during a statement.
 constexpr const char* session_settings = R"(
 SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 5;
 SET tcp_user_timeout = 15000; SET idle_session_timeout = 0;
 SET enable_seqscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0;
 SET extra_float_digits = 1; SET standard_conforming_strings = on;
+DO $$ BEGIN SET client_connection_check_interval = 250;
+EXCEPTION WHEN invalid_parameter_value THEN END $$;
 SELECT set_config('synchronous_commit', 'on', false)
 WHERE current_setting('synchronous_commit') = 'off')";
 
@@ -84,7 +90,9 @@ std::string why_refused(const PGconn* link) {
 } // namespace
 
 endpoints::endpoints(const std::vector<std::string>& urls, password_source password)
-    : password_{std::move(password)} {
+    : password_{std::move(password)}, changes_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
+  if (!changes_)
+    throw failure{failure::cause::other, system_error().message};
   for (const auto& url : urls)
     servers_.push_back(options_of(url, servers_.size() + 1));
 }
@@ -121,13 +129,26 @@ std::unique_ptr<session> endpoints::connect() {
   std::string reasons;
   for (const size_t server : order) {
     auto made = connect_to(server, *password);
-    if (made && in_use_.exchange(server) != server)
+    if (made && in_use_.exchange(server) != server) {
       log::warning("PostgreSQL: endpoint {} is now in use{}", server + 1, reasons);
+      tell_of_change();
+    }
     if (made)
       return std::move(*made);
     reasons += fmt::format("; endpoint {}: {}", server + 1, made.error().message);
   }
   throw failure{failure::cause::other, "PostgreSQL cannot be reached" + reasons};
+}
+
+void endpoints::await_change(int socket, std::optional<std::chrono::milliseconds> most) const {
+  std::array watched{pollfd{socket, POLLRDHUP, 0}, pollfd{changes_.get(), POLLIN, 0}};
+  ::poll(watched.data(), watched.size(), most ? static_cast<int>(most->count()) : -1);
+  eventfd_t told = 0;
+  ::eventfd_read(changes_.get(), &told);
+}
+
+void endpoints::tell_of_change() const {
+  ::eventfd_write(changes_.get(), 1);
 }
 
 } // namespace graph_os::storage::postgresql

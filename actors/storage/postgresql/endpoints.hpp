@@ -4,6 +4,7 @@
 
 #include "actors/storage/postgresql/postgresql.hpp"
 #include "actors/storage/postgresql/session.hpp"
+#include "config/base/files.hpp"
 
 namespace graph_os::storage::postgresql {
 
@@ -18,6 +19,10 @@ public:
   /// Whether `one` is still open, and with the server in use.
   bool serves(const session& one) const { return one.server() == in_use_ && !one.hung_up(); }
 
+  /// For one thread. Sleeps until `socket` is hung up, another server is in use, or it is told.
+  void await_change(int socket, std::optional<std::chrono::milliseconds> most) const;
+  void tell_of_change() const;
+
 private:
   using options = std::map<std::string, std::string>;
 
@@ -26,6 +31,7 @@ private:
   std::vector<options> servers_;
   password_source password_;
   std::atomic<size_t> in_use_ = 0;
+  descriptor changes_;
 };
 
 } // namespace graph_os::storage::postgresql

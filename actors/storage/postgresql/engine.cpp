@@ -36,7 +36,7 @@ private:
   bool is_true(const statement& question) const {
     bool answer = false;
     const patience waiting;
-    sessions_->borrow(waiting.silence, [&](session& with) {
+    sessions_->borrow("engine", waiting.silence, [&](session& with) {
       answer = with.run(question, waiting, "engine").integer(0, 0) != 0;
     });
     return answer;

@@ -3,7 +3,7 @@
 namespace graph_os::storage::postgresql {
 namespace {
 
-constexpr std::chrono::milliseconds between_hold_checks{500};
+constexpr std::chrono::milliseconds between_hold_attempts{500};
 
 } // namespace
 
@@ -23,6 +23,7 @@ void holds::restore() {
 std::shared_ptr<void> holds::try_hold(const std::string& name) {
   const int64_t key = lock_key("hold", name);
   const std::scoped_lock guard{mutex_};
+  servers_->tell_of_change();
   // The server would grant a lock twice to one session.
   if (held_.contains(key))
     return nullptr;
@@ -41,12 +42,12 @@ std::shared_ptr<void> holds::try_hold(const std::string& name) {
   held_.insert(key);
   if (!watcher_.joinable())
     watcher_ = std::jthread{[this](const std::stop_token& ending) { watch(ending); }};
-  taken_.notify_one();
   return {this, [self = shared_from_this(), key](void*) { self->release(key); }};
 }
 
 void holds::release(int64_t key) {
   const std::scoped_lock guard{mutex_};
+  servers_->tell_of_change();
   held_.erase(key);
   if (lapsed_.erase(key) == 0 && session_ && !attempt([&] {
         session_->run({"SELECT pg_advisory_unlock($1)", {key}}, {}, "holds");
@@ -54,13 +55,16 @@ void holds::release(int64_t key) {
     session_.reset();
 }
 
-/// Sends nothing while the session is open.
+/// Sleeps while the server has every hold. Whoever may change the session wakes it first.
 void holds::watch(const std::stop_token& ending) {
-  std::unique_lock guard{mutex_};
-  while (taken_.wait(guard, ending, [this] { return !held_.empty(); }) &&
-         !ending.stop_requested()) {
-    std::ignore = attempt([this] { restore(); });
-    taken_.wait_for(guard, ending, between_hold_checks, [] { return false; });
+  const std::stop_callback at_end{ending, [this] { servers_->tell_of_change(); }};
+  while (!ending.stop_requested()) {
+    std::unique_lock guard{mutex_};
+    const bool open = !held_.empty() && attempt([this] { restore(); });
+    const int socket = open ? session_->socket() : -1;
+    const bool whole = held_.empty() || (open && lapsed_.empty());
+    guard.unlock();
+    servers_->await_change(socket, whole ? std::nullopt : std::optional{between_hold_attempts});
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -31,7 +30,6 @@ private:
   std::set<int64_t> held_;
   std::set<int64_t> lapsed_;
 
-  std::condition_variable_any taken_;
   std::jthread watcher_;
 };
 

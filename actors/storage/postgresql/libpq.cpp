@@ -43,10 +43,6 @@ FORWARD(int, PQconsumeInput, (PGconn* link), link)
 FORWARD(int, PQisBusy, (PGconn* link), link)
 FORWARD(PGresult*, PQgetResult, (PGconn* link), link)
 
-FORWARD(PGcancel*, PQgetCancel, (PGconn* link), link)
-FORWARD(int, PQcancel, (PGcancel* request, char* problem, int size), request, problem, size)
-FORWARD(void, PQfreeCancel, (PGcancel* request), request)
-
 FORWARD(void, PQclear, (PGresult* result), result)
 FORWARD(ExecStatusType, PQresultStatus, (const PGresult* result), result)
 FORWARD(char*, PQresultErrorField, (const PGresult* result, int field), result, field)

@@ -4,16 +4,20 @@ namespace graph_os::storage::postgresql {
 namespace {
 
 constexpr std::chrono::seconds longest_idle{30};
+constexpr size_t reserved_sessions = 3;
 
 } // namespace
 
 /// Null when the borrower has to connect.
-std::unique_ptr<session> pool::take_turn(std::chrono::milliseconds wait) {
+std::unique_ptr<session> pool::take_turn(const std::string& kind, std::chrono::milliseconds wait) {
   std::unique_lock lock{mutex_};
-  if (!returned_.wait_for(lock, wait, [this] { return lent_ < postgresql_pool_size; }))
+  const auto has_room = [&] {
+    return lent_.size() + (lent_.contains(kind) ? reserved_sessions : 0) < postgresql_pool_size;
+  };
+  if (!returned_.wait_for(lock, wait, has_room))
     throw failure{failure::cause::busy,
                   "storage: every connection to PostgreSQL is in use; try again"};
-  ++lent_;
+  lent_.insert(kind);
   std::unique_ptr<session> found;
   for (; !found && !idle_.empty(); idle_.pop_back())
     if (servers_->serves(*idle_.back().open))
@@ -21,7 +25,7 @@ std::unique_ptr<session> pool::take_turn(std::chrono::milliseconds wait) {
   return found;
 }
 
-void pool::give_back(std::unique_ptr<session> used) {
+void pool::give_back(const std::string& kind, std::unique_ptr<session> used) {
   if (used && !used->tidy())
     used.reset();
   const auto now = std::chrono::steady_clock::now();
@@ -30,12 +34,13 @@ void pool::give_back(std::unique_ptr<session> used) {
     idle_.pop_front();
   if (used)
     idle_.push_back({std::move(used), now});
-  --lent_;
-  returned_.notify_one();
+  lent_.erase(lent_.find(kind));
+  returned_.notify_all();
 }
 
-lease pool::borrow(std::chrono::milliseconds wait, const std::function<void(session&)>& opening) {
-  auto borrowed = take_turn(wait);
+lease pool::borrow(const std::string& kind, std::chrono::milliseconds wait,
+                   const std::function<void(session&)>& opening) {
+  auto borrowed = take_turn(kind, wait);
   try {
     try {
       if (borrowed)
@@ -51,11 +56,11 @@ lease pool::borrow(std::chrono::milliseconds wait, const std::function<void(sess
       opening(*borrowed);
     }
   } catch (...) {
-    give_back(std::move(borrowed));
+    give_back(kind, std::move(borrowed));
     throw;
   }
-  return {borrowed.release(), [self = shared_from_this()](session* used) {
-            self->give_back(std::unique_ptr<session>{used});
+  return {borrowed.release(), [self = shared_from_this(), kind](session* used) {
+            self->give_back(kind, std::unique_ptr<session>{used});
           }};
 }
 

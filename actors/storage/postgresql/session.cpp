@@ -1,7 +1,6 @@
 #include "actors/storage/postgresql/session.hpp"
 
 #include <poll.h>
-#include <array>
 #include <utility>
 
 #include "config/base/text.hpp"
@@ -60,13 +59,9 @@ void session::require(bool fine) {
     lose(link_ ? without_names(PQerrorMessage(link_.get())) : "an earlier statement ended it");
 }
 
-/// A cancel request may arrive late and hit another statement, so the session ends with it.
+/// The server ends a statement whose client has gone. PQcancel would wait for it with no time
+/// limit.
 void session::cancel() {
-  if (PGcancel* request = PQgetCancel(link_.get())) {
-    std::array<char, 256> ignored{};
-    PQcancel(request, ignored.data(), ignored.size());
-    PQfreeCancel(request);
-  }
   link_.reset();
   throw failure{failure::cause::interrupted, "storage: interrupted"};
 }
@@ -111,7 +106,7 @@ bool session::backlogged() const {
 
 void session::await_socket(short events, const patience& waiting) {
   const auto turn = waiting.stop ? between_stop_checks : waiting.silence;
-  for (pollfd watched{PQsocket(link_.get()), events, 0};;) {
+  for (pollfd watched{socket(), events, 0};;) {
     const int ready = ::poll(&watched, 1, static_cast<int>(turn.count()));
     if (ready > 0)
       return;
@@ -190,7 +185,7 @@ void session::script(const std::string& sql, const patience& waiting) {
 bool session::hung_up() const {
   if (!link_)
     return true;
-  pollfd watched{PQsocket(link_.get()), POLLRDHUP, 0};
+  pollfd watched{socket(), POLLRDHUP, 0};
   return ::poll(&watched, 1, 0) > 0;
 }
 

@@ -35,6 +35,9 @@ public:
 
   size_t server() const { return server_; }
 
+  /// Negative once the session is lost.
+  int socket() const { return PQsocket(link_.get()); }
+
   /// Queues a statement, prepared once for each `scope`, or anew when there is none.
   void send(const statement& next, std::string_view scope = "");
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { Process, root } from "./process.js";
@@ -28,6 +29,8 @@ export async function postgres(t, { fsync = false } = {}) {
   return {
     /** The path of its socket, for a test that puts a proxy in front. */
     socket: join(folder, ".s.PGSQL.5432"),
+    /** Signals the process that takes new connections. */
+    signal: (name) => process.kill(parseInt(readFileSync(join(folder, "data/postmaster.pid"), "utf8")), name),
     stop: () => ask("stop"),
     crash: () => ask("crash"),
     start: () => ask("start"),

@@ -96,6 +96,8 @@ public:
     }
     out.url.append(http_.path()).append(job_->query);
     out.repeatable = false;
+    // Whoever takes a connection much later than the proof may be the next to have the address.
+    out.connect_timeout = greeting_timeout;
     if (const auto& body = job_->body; !body.messages.empty()) {
       out.method = outbound::verb::post;
       batch_ = body.is_batch ? batch_text(body) : "";

@@ -12,7 +12,10 @@ namespace {
 
 constexpr long most_idle_connections = 256;
 constexpr size_t most_idle_handles = 128;
-constexpr long connect_seconds = 30;
+
+long in_milliseconds(duration time) {
+  return std::chrono::ceil<std::chrono::milliseconds>(time).count();
+}
 
 /// An easy handle, and the transfer that it serves for now.
 struct slot {
@@ -59,8 +62,8 @@ struct slot {
     }
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST,
                      wanted.method == verb::remove ? "DELETE" : nullptr);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS,
-                     long{std::chrono::ceil<std::chrono::milliseconds>(wanted.timeout).count()});
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, in_milliseconds(wanted.timeout));
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, in_milliseconds(wanted.connect_timeout));
     repeatable = wanted.repeatable;
     sent = head_seen = false;
   }
@@ -186,7 +189,6 @@ private:
     curl_easy_setopt(handle, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     curl_easy_setopt(handle, CURLOPT_CLOSESOCKETDATA, &sockets_);
     curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, connect_seconds);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     // With a connection to each stream, pausing or closing one touches no other caller.
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});

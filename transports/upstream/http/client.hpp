@@ -27,6 +27,7 @@ struct request {
 
   /// Zero for none.
   duration timeout{};
+  duration connect_timeout = std::chrono::seconds{30};
 
   /// As libcurl spells them. When set, the server is known by its key and not by its certificate.
   std::string pinned_keys;
