@@ -85,7 +85,7 @@ public:
     }
     auto& found = accounts_[principal];
     if (!found)
-      found.reset(new account{pool_, !principal.empty()});
+      found.reset(new account{pool_, !principal.empty()}); // NOLINT(*-make-shared): an aggregate
     return share{found};
   }
 

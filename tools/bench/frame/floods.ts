@@ -26,6 +26,7 @@ function filled(start: string, unit: string, end: string): Buffer {
 }
 
 const longText = () => filled('{"text":"', "x", '"}');
+const mostObjects = () => filled(`{"more":[{}${",{}".repeat(2_750_000)}],"text":"`, "x", '"}');
 
 /** A well-formed token with the signature of another. */
 function forged(flood: Flood): Headers {
@@ -136,7 +137,16 @@ export const abuses: Record<string, Abuse> = {
     refusals: ["503", "too_large"],
   },
   "bodies of as many objects as are read": {
-    run: (flood) => upload(flood, flood.own, filled(`{"more":[{}${",{}".repeat(2_750_000)}],"text":"`, "x", '"}')),
+    run: (flood) => upload(flood, flood.own, mostObjects()),
+    refusals: ["503", "busy"],
+    admitted: ["200"],
+  },
+  // Memory that one thread has freed must serve the next.
+  "the same, four at a time for long": {
+    run: (flood) => {
+      const body = mostObjects();
+      return flood.repeat(48, 4, () => flood.record(flood.request("/api/mcp/tools/measure", body)));
+    },
     refusals: ["503", "busy"],
     admitted: ["200"],
   },
