@@ -6,7 +6,7 @@
 namespace graph_os::graph {
 namespace {
 
-constexpr size_t max_cache_bytes = 2 << 20;
+constexpr size_t max_cache_bytes = 32 << 20;
 
 constexpr size_t rows_per_window = 128;
 constexpr size_t max_cached_edges = 512;
