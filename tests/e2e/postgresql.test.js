@@ -331,6 +331,8 @@ test("migrate hands the local identity's data to a subject, whole, once, and lea
   const paged = await local.call("f__echo", { text: LONG });
   const task_id = await submit(local, [write("first"), write("second", { checkpoint: true })]);
   const { approval_id } = await taskWhen(local, task_id, (task) => task.status === "waiting");
+  const unconfirmed = await box.run(["call", "f__write", '{"text": "unconfirmed"}']);
+  assert.match(unconfirmed.stdout + unconfirmed.stderr, /approvals approve/);
 
   const migrate = (...more) => run(["migrate", "--local-as", "alice", "--json", ...more]);
   assert.match((await migrate()).stderr, /has it open; stop every graph-os/);
@@ -359,6 +361,9 @@ test("migrate hands the local identity's data to a subject, whole, once, and lea
   assert.deepEqual([await data(client, "graph_query", everything), await data(client, "graph_search", search)], before);
   assert.equal((await readAllPages(client, paged)).join(""), LONG);
   assert.deepEqual(await notes(await service.client({ subject: "bob" })), []);
+  const approver = box.token({ scope: "approve", claims: { client_id: "graph-os-console" } });
+  const { approvals } = await (await service.request("/api/admin/approvals", { token: approver })).json();
+  assert.deepEqual(approvals.map(({ id }) => id), [approval_id]);
   await approve(approval_id);
   await taskWhen(client, task_id, (task) => task.waiting_for === "authority");
   await data(client, "resume_task", { task_id });

@@ -33,7 +33,7 @@ cli::command all_commands() {
 std::string settings_help() {
   std::string text = "Settings, from the environment or config.json:\n";
   for (const auto& setting : config::describe_settings())
-    text += fmt::format("  {:<28}{}\n", setting.name, setting.help);
+    text += fmt::format("  {:<31} {}\n", setting.name, setting.help);
   return text;
 }
 

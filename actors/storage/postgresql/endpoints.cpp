@@ -82,6 +82,8 @@ std::string why_refused(const PGconn* link) {
   std::string why = without_names(PQerrorMessage(link));
   if (why.find("password") != why.npos)
     return why + " (see GRAPH_SERVICE_PASSWORD_REF)";
+  if (why.find("does not match host name") != why.npos)
+    return why + " (the URL must name the host as its certificate does)";
   if (why.find("SSL") != why.npos || why.find("certificate") != why.npos)
     return why + " (give the URL sslrootcert=FILE, or on a trusted network sslmode=disable)";
   return why;
@@ -137,7 +139,7 @@ std::unique_ptr<session> endpoints::connect() {
       return std::move(*made);
     reasons += fmt::format("; endpoint {}: {}", server + 1, made.error().message);
   }
-  throw failure{failure::cause::other, "PostgreSQL cannot be reached" + reasons};
+  throw failure{failure::cause::other, "no connection to PostgreSQL" + reasons};
 }
 
 void endpoints::await_change(int socket, std::optional<std::chrono::milliseconds> most) const {

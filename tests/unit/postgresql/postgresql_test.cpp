@@ -31,7 +31,7 @@ TEST_CASE_METHOD(one_database, "the first statement after a restart works, and n
     db->execute("INSERT INTO notes VALUES (2)");
     engine->open(store);
     test::ask_postgres("crash");
-    CHECK_THROWS_WITH(engine->open(store), Catch::Contains("cannot be reached"));
+    CHECK_THROWS_WITH(engine->open(store), Catch::Contains("no connection to PostgreSQL"));
     test::ask_postgres("start");
     CHECK_THROWS_WITH(db->execute("INSERT INTO notes VALUES (3)"), Catch::Contains("was lost"));
     CHECK_THROWS_WITH(cut_off.commit(), !Catch::Contains("not known"));

@@ -169,6 +169,12 @@ exit_code migrate(const cli::arguments& given) {
     cli::print_json(dump({{"stores", report}}, 2));
   else if (due.empty())
     fmt::print("The embedded stores are empty.\n");
+  else
+    fmt::print("{}The audit files and the secret store stay in the state folder.\n",
+               heir.who.subject.empty()
+                   ? ""
+                   : fmt::format("The local identity's data now belongs to {}.\n",
+                                 printable(heir.who.subject)));
   return exit_code::fine;
 }
 

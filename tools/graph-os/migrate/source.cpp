@@ -18,6 +18,9 @@ std::string expression_for(const std::string& table_name, const std::string& col
   static const std::map<std::string, std::string> special{
       {"approvals.issuer", "iif(owner = $1, $3, issuer)"},
       {"approvals.subject", "iif(owner = $1, $4, subject)"},
+      // Consent to a call is bound to who made it, so it lapses. A checkpoint's lasts, and is bound
+      // to its task.
+      {"approvals.expires", "iif(owner = $1 AND expires - requested < 365 * 86400000, 0, expires)"},
       {"tasks.submitter",
        "iif(owner = $1, json_set(submitter, '$.issuer', $3, '$.subject', $4, '$.tenant_id', $5, "
        "'$.local', json('false')), submitter)"},

@@ -119,6 +119,9 @@ cli::exit_code serve(const cli::arguments& typed) {
       flags[setting] = typed.get(flag);
   auto settings = cli::load_settings(flags);
   bool local = settings.mcp_transport == config::transport::stdio;
+  if (local && (typed.has("--host") || typed.has("--port")))
+    log::warning(
+        "this serves stdio; --host and --port count only with --transport streamable-http");
   std::optional<scope_set> most;
   if (typed.has("--scope")) {
     if (!local)
