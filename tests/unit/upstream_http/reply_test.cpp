@@ -53,6 +53,10 @@ TEST_CASE("only the errors of 2026-07-28 rule out the older transport") {
 TEST_CASE("a response is told from a request and from another's response") {
   CHECK(responds_to(R"({"result":{},"id":4})", 4));
   CHECK_FALSE(responds_to(R"({"result":{},"id":5})", 4));
+  const auto large = R"("result":{"text":")" + std::string(300'000, 'x') + R"("})";
+  CHECK(responds_to(R"({"id":4,)" + large + "}", 4));
+  CHECK(responds_to("{" + large + R"(,"id":4})", 4));
+  CHECK_FALSE(responds_to(R"({"id":5,)" + large + "}", 4));
   CHECK_FALSE(responds_to(R"({"id":4,"method":"ping","params":{"result":1}})", 4));
 }
 

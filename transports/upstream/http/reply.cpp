@@ -99,8 +99,9 @@ bool responds_to(std::string_view text, request_id request) {
     wire::object fields{message};
     if (fields["result"].empty() && fields["error"].empty())
       return false;
-    return text.size() > rpc::large_text ||
-           wire::to_integer(fields["id"]) == static_cast<int64_t>(request);
+    auto id = fields["id"];
+    return id.empty() ? text.size() > rpc::large_text
+                      : wire::to_integer(id) == static_cast<int64_t>(request);
   };
   return responds(start) || std::ranges::any_of(wire::elements(start), responds);
 }
