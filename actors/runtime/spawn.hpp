@@ -7,6 +7,7 @@
 
 #include "actors/runtime/actor_state.hpp"
 #include "actors/runtime/gauges.hpp"
+#include "actors/runtime/race_hints.hpp"
 #include "config/base/log.hpp"
 
 /// Puts a typed CAF actor and its supervisor behind an `actor` address. This is the one header
@@ -89,9 +90,10 @@ public:
     std::shared_ptr<typename actor<Messages...>::mailbox> box = this->shared_from_this();
     actor_context context{system_, nullptr, box, restarted};
     std::unique_lock lock{mutex_};
-    auto fresh = where_ == placement::own_thread && system_.threads() > 0
-                     ? system_.system().template spawn<host, caf::detached>(context, make_)
-                     : system_.system().template spawn<host>(context, make_);
+    auto fresh =
+        where_ == placement::own_thread && system_.threads() > 0
+            ? system_.system().template spawn<with_race_hints<host>, caf::detached>(context, make_)
+            : system_.system().template spawn<with_race_hints<host>>(context, make_);
     current_ = fresh;
     lock.unlock();
     system_.enrol(State::kind, caf::actor_cast<caf::actor>(fresh));
@@ -126,7 +128,7 @@ private:
     caf::actor_addr owner;
   };
 
-  class host final : public handle::base {
+  class host : public handle::base {
   public:
     host(caf::actor_config& config, actor_context context, maker make)
         : handle::base{config}, context_{std::move(context)}, make_{std::move(make)} {
