@@ -20,6 +20,8 @@ async function doctor(box, args = [], env = {}) {
 
 test("a fresh tiny profile is healthy, under either name of the doctor", async (t) => {
   const box = sandbox(t, { env: usualFolders });
+  // The doctor warns of settings in the environment, which a desktop client would not pass on.
+  for (const name of Object.keys(box.env)) if (name.startsWith("ACTOR_")) delete box.env[name];
   const command = box.path("agent-utilities-doctor");
   fs.symlinkSync(binary, command);
   const { code, stdout } = await box.run(["--only", "graph_identity", "auth"], { command });
