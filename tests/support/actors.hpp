@@ -27,6 +27,15 @@ private:
 template <class Actor>
 class probe {
 public:
+  probe() = default;
+  probe(const probe&) = delete;
+
+  /// A kept message may hold its sender, who holds this address.
+  ~probe() {
+    box_->open = false;
+    std::exchange(box_->messages, {}).clear();
+  }
+
   Actor address() const { return Actor{box_}; }
 
   /// Removes and returns the messages of one type.
@@ -44,7 +53,11 @@ public:
 
 private:
   struct recorder final : Actor::mailbox {
-    void put(typename Actor::message&& content) override { messages.push_back(std::move(content)); }
+    void put(typename Actor::message&& content) override {
+      if (open)
+        messages.push_back(std::move(content));
+    }
+    bool open = true;
     std::vector<typename Actor::message> messages;
   };
 
