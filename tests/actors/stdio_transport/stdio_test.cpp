@@ -19,6 +19,9 @@ struct fake_client final : stdio::duplex {
 };
 
 struct stdio_bench {
+  // The client and its transport hold each other for as long as a process lasts.
+  ~stdio_bench() { client->listener = {}; }
+
   void type(std::string line) {
     client->listener.arrived({{std::move(line)}});
     system.settle();
