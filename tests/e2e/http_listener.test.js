@@ -70,6 +70,8 @@ test("a client that expects 100 Continue gets it, or its 413 before it sends", a
 test("a hundred large uploads with no valid token are refused and not kept", async (t) => {
   const box = sandbox(t, { catalog: { f: fixture() } });
   const service = await box.serveOne();
+  await assertServed(service);
+  const before = peakMegabytes(service.process.pid);
   const most = Buffer.alloc(4_000_000, " ");
   const refusals = [];
   for (let i = 0; i < 100; i++) {
@@ -82,7 +84,7 @@ test("a hundred large uploads with no valid token are refused and not kept", asy
   await eventually(() => refusals.length === 98);
   assert.deepEqual(new Set(refusals), new Set(["401"]));
   await assertServed(service);
-  assert.ok(peakMegabytes(service.process.pid) < 300);
+  assert.ok(peakMegabytes(service.process.pid) - before < 200);
 });
 
 test("a flood of trickling connections and bad tokens shuts out no valid caller", async (t) => {
