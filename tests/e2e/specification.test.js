@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { test } from "node:test";
 
 import { assertRefused, stateOf } from "./support/fleet.js";
-import { eventually, fixture, sandbox, textOf } from "./support/index.js";
+import { eventually, fixture, oneProcess, sandbox, textOf } from "./support/index.js";
 import { asEvent, scriptedChild } from "./support/remote.js";
 
 /** A client of one child, `f`, that has the further keys of `fixture`. */
@@ -106,7 +106,8 @@ test("one service", async (t) => {
   const box = sandbox(t, { catalog: { f: fixture() } });
   const service = await box.service();
 
-  await t.test("a client that leaves while its token is checked has cancelled its call", async () => {
+  const direct = oneProcess("a proxy may never pass on a request whose client has left");
+  await t.test("a client that leaves while its token is checked has cancelled its call", direct, async () => {
     const client = await service.raw({ era: "modern", subject: "hasty" });
     const message = client.message("tools/call", { name: "f__wait" });
     const body = JSON.stringify(message);
