@@ -64,7 +64,8 @@ void sign_and_check(const json& header, const json& claims) {
     return;
   check_accepted(header, claims, **result);
   auto choice = std::hash<std::string>{}(text);
-  text[choice / 8 % text.size()] ^= static_cast<char>(1 << choice % 8);
+  auto& changed = text[choice / 8 % text.size()];
+  changed = static_cast<char>(changed ^ (1 << choice % 8));
   require(!validator.verify(text, token_time), "a token with one bit changed is refused");
 }
 

@@ -127,7 +127,8 @@ std::unique_ptr<session> endpoints::connect() {
   std::vector<size_t> order(servers_.size());
   std::iota(order.begin(), order.end(), 0);
   // A former primary that comes back must not draw some of the writes to itself.
-  std::ranges::stable_partition(order, [now = in_use_.load()](size_t one) { return one == now; });
+  std::stable_partition(order.begin(), order.end(),
+                        [now = in_use_.load()](size_t one) { return one == now; });
   std::string reasons;
   for (const size_t server : order) {
     auto made = connect_to(server, *password);
