@@ -105,6 +105,42 @@ TEST_CASE("pipelined requests are answered in their order") {
   CHECK(on.request(2).path() == "/a");
 }
 
+TEST_CASE("headers are the same wherever a request is cut") {
+  const auto text =
+      post(2, "Empty:\r\nMcp-Param-A: 1\r\nX:  a b \r\nmcp-param-b:2\r\nx: c\r\n") + "hi";
+  const std::vector<std::pair<std::string, std::string>> params{{"Mcp-Param-A", "1"},
+                                                                {"mcp-param-b", "2"}};
+  rig on;
+  for (size_t cut = 0; cut < text.size(); ++cut) {
+    client one{on, text.substr(0, cut)};
+    one.send(text.substr(cut));
+    CHECK(on.request(cut).header("empty").empty());
+    CHECK(on.request(cut).header("x") == "a b, c");
+    CHECK(on.request(cut).header("x").data() == on.request(cut).header("X").data());
+    CHECK(on.request(cut).headers("Mcp-Param-") == params);
+    CHECK(on.request(cut).take_body() == "hi");
+  }
+}
+
+TEST_CASE("a trailer is no header") {
+  rig on;
+  client one{on,
+             "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n"
+             "Authorization: known\r\n\r\n"};
+  CHECK(on.request(0).take_body() == "hi");
+  CHECK(on.request(0).header("Authorization").empty());
+}
+
+TEST_CASE("a request may have 128 headers and no more") {
+  rig on;
+  std::string others;
+  for (int i = 0; i < 127; ++i)
+    others += "X: 1\r\n";
+  CHECK(client(on, post(0, others)).read().empty());
+  CHECK_THAT(client(on, post(0, others + "X: 1\r\n")).read(), StartsWith("HTTP/1.1 400"));
+  CHECK(on.seen->requests.size() == 1);
+}
+
 TEST_CASE("a request that is dropped unanswered gets a 500") {
   rig on;
   client one{on, get};

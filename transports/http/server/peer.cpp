@@ -96,20 +96,21 @@ bool peer::begin_request() {
   return true;
 }
 
-bool peer::begin_body(const request_head& head) {
+bool peer::begin_body(std::optional<size_t> size) {
   phase_ = phase::body;
-  if (head.body_bytes.value_or(small_body + 1) > small_body && !head.authorization.empty()) {
+  auto authorization = upload_.headers.first("Authorization");
+  if (size.value_or(small_body + 1) > small_body && !authorization.empty()) {
     auto handler = shared->handler.lock();
-    auto principal = handler ? handler->principal_of(head.authorization) : "";
+    auto principal = handler ? handler->principal_of(authorization) : "";
     upload_.room =
         (principal.empty() ? shared->unknown_bodies : shared->known_bodies).share_for(principal);
   }
-  if (auto bytes = head.body_bytes.value_or(0); bytes > 0) {
+  if (auto bytes = size.value_or(0); bytes > 0) {
     if (!make_room(bytes))
       return false;
     upload_.bytes.reserve(bytes + parser_padding);
   }
-  if (head.expects_continue && responses_.empty() &&
+  if (same_name(upload_.headers.first("Expect"), "100-continue") && responses_.empty() &&
       !stream_.write_now("HTTP/1.1 100 Continue\r\n\r\n"))
     drop();
   return true;
@@ -136,7 +137,8 @@ bool peer::make_room(size_t bytes) {
   bool too_large = bytes > shared->limits.body_bytes;
   if (!too_large && (bytes <= small_body || upload_.room.resize(bytes)))
     return true;
-  upload_ = {.fault = too_large ? body_fault::too_large : body_fault::no_room};
+  upload_ = {.headers = std::move(upload_.headers),
+             .fault = too_large ? body_fault::too_large : body_fault::no_room};
   return false;
 }
 

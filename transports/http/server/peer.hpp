@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "transports/http/server/byte_stream.hpp"
+#include "transports/http/server/header_block.hpp"
 #include "transports/http/server/hub.hpp"
 
 namespace graph_os::http {
@@ -24,8 +25,9 @@ public:
   virtual void stop_standing() = 0;
 };
 
-/// The body of a request, as far as it was let in.
+/// A request's headers, and its body as far as that was let in.
 struct upload {
+  header_block headers;
   std::string bytes;
   body_fault fault = body_fault::none;
   allowance::share room;
@@ -43,14 +45,6 @@ struct tenant {
   /// Empty, for each request to take `another` of.
   allowance::share in_progress;
   allowance::share backlog;
-};
-
-/// What decides whether a body is read.
-struct request_head {
-  /// Unset when the body comes in chunks.
-  std::optional<size_t> body_bytes;
-  std::string_view authorization;
-  bool expects_continue = false;
 };
 
 /// One client connection: its socket, its deadlines and the request that is arriving. But for
@@ -110,12 +104,15 @@ public:
   /// Makes this connection `principal`'s. Null when that one holds its share of them.
   const tenant* let_to(const std::string& principal);
 
-  /// What the parser finds. False from the first is a parse error; from the next two it means that
-  /// the request is to be answered without its body.
+  /// What the parser finds. False from the first is a parse error; from those of the body it means
+  /// that the request is to be answered without it. `size` is unset when the body comes in chunks.
   bool begin_request();
-  bool begin_body(const request_head& head);
+  bool begin_body(std::optional<size_t> size);
   bool add_to_body(std::string_view bytes);
   upload end_request();
+
+  /// Null after the head, so that trailers do not pass for headers.
+  header_block* arriving_headers() { return phase_ == phase::head ? &upload_.headers : nullptr; }
 
   /// Responses are written in the order of their requests.
   void add_response(std::weak_ptr<open_response> response);

@@ -63,20 +63,28 @@ int skip_body(http_parser* parser) {
   return 0;
 }
 
+int on_header_name(http_parser*, const char* bytes, size_t count) noexcept try {
+  auto* headers = peer::parsing->arriving_headers();
+  return !headers || headers->add_to_name({bytes, count}) ? 0 : -1;
+} catch (const std::bad_alloc&) {
+  return -1;
+}
+
+int on_header_value(http_parser*, const char* bytes, size_t count) noexcept try {
+  if (auto* headers = peer::parsing->arriving_headers())
+    headers->add_to_value({bytes, count});
+  return 0;
+} catch (const std::bad_alloc&) {
+  return -1;
+}
+
 int on_head(http_parser* parser) noexcept try {
-  auto& parsed = *static_cast<restinio::impl::http_parser_ctx_t*>(parser->data);
-  parsed.m_leading_headers_completed = true;
   // No upgrade is offered, and Java's client asks for h2c on ordinary requests.
   parser->upgrade = 0;
-  auto value = [&](restinio::http_field name) {
-    return parsed.m_header.opt_value_of(name).value_or("");
-  };
-  request_head head{
-      .authorization = value(restinio::http_field::authorization),
-      .expects_continue = same_name(value(restinio::http_field::expect), "100-continue")};
+  std::optional<size_t> body_bytes;
   if ((parser->flags & F_CHUNKED) == 0)
-    head.body_bytes = parser->content_length == ULLONG_MAX ? 0 : parser->content_length;
-  return peer::parsing->begin_body(head) ? 0 : skip_body(parser);
+    body_bytes = parser->content_length == ULLONG_MAX ? 0 : parser->content_length;
+  return peer::parsing->begin_body(body_bytes) ? 0 : skip_body(parser);
 } catch (const std::bad_alloc&) {
   return -1;
 }
@@ -90,6 +98,8 @@ int on_body(http_parser* parser, const char* bytes, size_t count) noexcept try {
 http_parser_settings parser_hooks() {
   auto hooks = restinio::impl::create_parser_settings<traits::http_methods_mapper_t>();
   hooks.on_message_begin = [](http_parser*) { return peer::parsing->begin_request() ? 0 : -1; };
+  hooks.on_header_field = on_header_name;
+  hooks.on_header_value = on_header_value;
   hooks.on_headers_complete = on_head;
   hooks.on_body = on_body;
   hooks.on_chunk_header = nullptr;
@@ -111,10 +121,7 @@ restinio::request_handling_status_t on_request(restinio::request_handle_t arrive
 std::function<void(const std::shared_ptr<peer>&)> make_protocol() {
   restinio::server_settings_t<traits> options;
   // With fewer than two requests at a time, RESTinio would not notice that a client has left.
-  options.max_pipelined_requests(2)
-      .buffer_size(8 << 10)
-      .incoming_http_msg_limits(restinio::incoming_http_msg_limits_t{}.max_field_count(128))
-      .request_handler(on_request);
+  options.max_pipelined_requests(2).buffer_size(8 << 10).request_handler(on_request);
   auto settings = std::make_shared<restinio::impl::connection_settings_t<traits>>(
       options, parser_hooks(), std::make_shared<traits::timer_manager_t>());
   return [settings](const std::shared_ptr<peer>& client) {

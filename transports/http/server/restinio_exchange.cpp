@@ -2,8 +2,6 @@
 
 #include <restinio/uri_helpers.hpp>
 
-#include "config/base/text.hpp"
-
 namespace graph_os::http {
 namespace {
 
@@ -66,30 +64,9 @@ std::string restinio_exchange::parameter(std::string_view name) const try {
   return {};
 }
 
-std::string_view restinio_exchange::header(std::string_view name) const {
-  std::optional<std::string_view> first;
-  std::string* joined = nullptr;
-  for (const auto& field : request_->header()) {
-    if (!same_name(field.name(), name))
-      continue;
-    if (!first) {
-      first = trim(field.value());
-      continue;
-    }
-    if (!joined)
-      joined = &joined_headers_.emplace_front(*first);
-    joined->append(", ").append(trim(field.value()));
-  }
-  return joined ? std::string_view{*joined} : first.value_or("");
-}
-
 std::vector<std::pair<std::string, std::string>> restinio_exchange::headers(
     std::string_view prefix) const {
-  std::vector<std::pair<std::string, std::string>> found;
-  for (const auto& field : request_->header())
-    if (same_name(std::string_view{field.name()}.substr(0, prefix.size()), prefix))
-      found.emplace_back(field.name(), trim(field.value()));
-  return found;
+  return upload_.headers.starting_with(prefix);
 }
 
 bool restinio_exchange::vouch(const std::string& principal) {

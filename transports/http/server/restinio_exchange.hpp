@@ -1,9 +1,5 @@
 #pragma once
 
-// Enough for an MCP request, whose headers then take one allocation.
-#define RESTINIO_HEADER_FIELDS_DEFAULT_RESERVE_COUNT 12
-
-#include <forward_list>
 #include <restinio/http_server.hpp>
 #include <restinio/null_timer_manager.hpp>
 
@@ -22,7 +18,7 @@ public:
   std::string_view method() const override { return request_->header().method().c_str(); }
   std::string_view path() const override { return request_->header().path(); }
   std::string parameter(std::string_view name) const override;
-  std::string_view header(std::string_view name) const override;
+  std::string_view header(std::string_view name) const override { return upload_.headers[name]; }
   std::vector<std::pair<std::string, std::string>> headers(std::string_view prefix) const override;
   body_fault fault() const override { return upload_.fault; }
   std::string take_body() override { return std::move(upload_.bytes); }
@@ -54,7 +50,6 @@ private:
   std::shared_ptr<peer> peer_;
   restinio::request_handle_t request_;
   upload upload_;
-  mutable std::forward_list<std::string> joined_headers_;
   std::vector<std::pair<std::string, std::string>> response_headers_;
   callback<> lost_;
 
