@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "actors/protocol/wire.hpp"
-#include "config/base/crypto.hpp"
 #include "config/base/text.hpp"
 
 namespace graph_os::serving {
@@ -24,15 +23,15 @@ sealed_parts parts_of(std::string_view sealed) {
 
 seal::seal() : seal{random_bytes(32)} {}
 
-seal::seal(std::string key) : process_{random_id(6)}, key_{std::move(key)} {}
+seal::seal(std::string_view key) : process_{random_id(6)}, key_{key} {}
 
 std::string seal::key_id() const {
-  return to_hex(hmac_sha256(key_, "key id").substr(0, 16));
+  return to_hex(key_.of({"key id"}).substr(0, 16));
 }
 
 std::string seal::wrap_as(std::string_view process, std::string_view body,
                           std::string_view binding) const {
-  auto signature = hmac_sha256(key_, fmt::format("{}.{}.{}", process, body, binding)).substr(0, 18);
+  auto signature = key_.of({process, ".", body, ".", binding}).substr(0, 18);
   return fmt::format("1.{}.{}.{}", process, body, to_base64url(signature));
 }
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "config/base/crypto.hpp"
+
 namespace graph_os::serving {
 
 /// Signs what clients hand back, as `1.<process>.<body>.<signature>`.
@@ -14,7 +16,7 @@ public:
   seal();
 
   /// With the key that replicas share.
-  explicit seal(std::string key);
+  explicit seal(std::string_view key);
 
   /// Tells keys apart without revealing them.
   std::string key_id() const;
@@ -37,7 +39,7 @@ private:
                       std::string_view binding) const;
 
   std::string process_;
-  std::string key_;
+  keyed_hash key_;
 };
 
 /// The body of a `requestState`: which pool member holds the form or the parked call, and under

@@ -1,12 +1,14 @@
 #include "config/base/crypto.hpp"
 
+#include <openssl/core_names.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
-#include <openssl/rand.h>
+#include <unistd.h>
 #include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <memory>
+#include <mutex>
+#include <stdexcept>
 
 namespace graph_os {
 namespace {
@@ -44,10 +46,36 @@ std::string sha256_hex(std::string_view data) {
   return to_hex(sha256({data}));
 }
 
-std::string hmac_sha256(std::string_view key, std::string_view data) {
+struct keyed_hash::keyed {
+  std::string key;
+  std::mutex mutex;
+  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> context{nullptr, EVP_MAC_CTX_free};
+
+  bool set_up() {
+    std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> kind{EVP_MAC_fetch(nullptr, "HMAC", nullptr),
+                                                           EVP_MAC_free};
+    std::string digest = "SHA256";
+    std::array choices{OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
+                       OSSL_PARAM_construct_end()};
+    context.reset(kind ? EVP_MAC_CTX_new(kind.get()) : nullptr);
+    return context && EVP_MAC_init(context.get(), bytes_of(key), key.size(), choices.data()) == 1;
+  }
+};
+
+keyed_hash::keyed_hash(std::string_view key) : keyed_{std::make_shared<keyed>()} {
+  keyed_->key = key;
+}
+
+std::string keyed_hash::of(std::initializer_list<std::string_view> parts) const {
+  std::lock_guard lock{keyed_->mutex};
+  auto& context = keyed_->context;
+  bool fine = context ? EVP_MAC_init(context.get(), nullptr, 0, nullptr) == 1 : keyed_->set_up();
+  for (auto part : parts)
+    fine = fine && EVP_MAC_update(context.get(), bytes_of(part), part.size()) == 1;
   std::string digest(digest_size, '\0');
-  HMAC(sha256_algorithm(), key.data(), static_cast<int>(key.size()), bytes_of(data), data.size(),
-       bytes_of(digest), nullptr);
+  size_t size = 0;
+  if (!fine || EVP_MAC_final(context.get(), bytes_of(digest), &size, digest.size()) != 1)
+    throw std::runtime_error{"OpenSSL offers no HMAC-SHA-256"};
   return digest;
 }
 
@@ -58,7 +86,7 @@ bool same_secret(std::string_view a, std::string_view b) {
 std::string random_bytes(size_t count) {
   std::string bytes(count, '\0');
   // Going on without randomness would hand out guessable ids and keys.
-  if (RAND_bytes(bytes_of(bytes), static_cast<int>(count)) != 1)
+  if (::getentropy(bytes.data(), count) != 0)
     std::abort();
   return bytes;
 }

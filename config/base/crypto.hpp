@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,13 +13,24 @@ std::string sha256(std::initializer_list<std::string_view> parts);
 
 std::string sha256_hex(std::string_view data);
 
-/// The 32 bytes of the HMAC-SHA-256 of `data`.
-std::string hmac_sha256(std::string_view key, std::string_view data);
+/// HMAC-SHA-256 with one key, for any thread. Setting a key up costs several times more than the
+/// hash of a short text, so it is done once, on first use.
+class keyed_hash {
+public:
+  explicit keyed_hash(std::string_view key);
+
+  /// The 32 bytes for the parts, joined.
+  std::string of(std::initializer_list<std::string_view> parts) const;
+
+private:
+  struct keyed;
+  std::shared_ptr<keyed> keyed_;
+};
 
 /// Compares in a time that does not depend on where the two differ.
 bool same_secret(std::string_view a, std::string_view b);
 
-/// Unpredictable bytes.
+/// Up to 256 unpredictable bytes.
 std::string random_bytes(size_t count);
 
 /// An unguessable id: `bytes` random bytes in hex.

@@ -57,7 +57,7 @@ void check_accepted(const json& header, const json& claims, const caller& who) {
 void sign_and_check(const json& header, const json& claims) {
   config::jwt_validator validator{token_rules(), {[] { return config::hmac_key(hmac_secret); }}};
   auto text = to_base64url(dump(header)) + '.' + to_base64url(dump(claims));
-  text += '.' + to_base64url(hmac_sha256(hmac_secret, text));
+  text += '.' + to_base64url(keyed_hash{hmac_secret}.of({text}));
   auto result = validator.verify(text, token_time);
   check_refusal(result);
   if (!result)

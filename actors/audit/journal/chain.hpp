@@ -1,14 +1,11 @@
 #pragma once
 
-#include <array>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "config/base/crypto.hpp"
 #include "config/secrets/secrets.hpp"
-
-struct evp_mac_ctx_st;
 
 /// The audit log: one JSON object a line, each tied to the one before it by a hash.
 namespace graph_os::audit {
@@ -47,13 +44,13 @@ public:
   explicit linker(std::string_view key);
 
   /// The hash, in hex, of the record whose text up to `hash_lead` is `body`.
-  std::string link(std::string_view previous_hash, std::string_view body);
+  std::string link(std::string_view previous_hash, std::string_view body) const;
 
   /// Tells keys apart without revealing them. Empty for the plain form.
   const std::string& key_id() const { return key_id_; }
 
 private:
-  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> mac_;
+  std::optional<keyed_hash> keyed_;
   std::string key_id_;
 };
 

@@ -79,7 +79,7 @@ TEST_CASE("a record's hash covers the hash before it and its own text") {
   for (const auto& line : written_chain{3, key}.lines()) {
     auto covered = previous + line.substr(0, line.find(",\"hash\":"));
     previous = json::parse(line)["hash"];
-    CHECK(previous == to_hex(key.empty() ? sha256({covered}) : hmac_sha256(key, covered)));
+    CHECK(previous == to_hex(key.empty() ? sha256({covered}) : keyed_hash{key}.of({covered})));
   }
 }
 

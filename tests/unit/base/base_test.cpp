@@ -21,6 +21,14 @@ TEST_CASE("any bytes survive base64 in both alphabets") {
   CHECK_FALSE(from_base64("a*bc"));
 }
 
+TEST_CASE("a keyed hash is the HMAC of RFC 4231, each time and however its text is parted") {
+  const keyed_hash keyed{"Jefe"};
+  const auto first = keyed.of({"what do ya want for nothing?"});
+  CHECK(to_hex(first) == "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+  CHECK(keyed.of({"something else"}) != first);
+  CHECK(keyed.of({"what do ya ", "", "want for nothing?"}) == first);
+}
+
 TEST_CASE("hidden characters are spelled out and visible ones stay") {
   CHECK(printable("a\x1b[2J\né\u200B") == "a\\u001B[2J\\u000Aé\\u200B");
   CHECK(printable("a\nb", "\n") == "a\nb");

@@ -30,7 +30,7 @@ inline std::string unsigned_token(const json& header, const json& payload) {
 inline std::string hmac_token(const json& payload, const json& header = {{"alg", "HS256"}},
                               std::string_view secret = hmac_secret) {
   auto text = unsigned_token(header, payload);
-  return text + "." + to_base64url(hmac_sha256(secret, text));
+  return text + "." + to_base64url(keyed_hash{secret}.of({text}));
 }
 
 /// A provider's Ed25519 key.
