@@ -75,7 +75,7 @@ struct child_request {
 
 /// Sends a request and answers with how it ended. The child's secrets are masked in all it says.
 struct call_child {
-  std::unique_ptr<child_request> request;
+  std::shared_ptr<const child_request> request;
   answer<mcp::outcome> reply;
 };
 

@@ -1,6 +1,6 @@
 // The one call path. `governed` and `call_tool`, at the end, name its steps in order.
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include "actors/session/arguments.hpp"
 #include "actors/session/children.hpp"
@@ -18,7 +18,8 @@ using mcp::refusal_code;
 void open_record(call& current) {
   const auto& message = current.request.message;
   auto& record = *(current.record = std::make_shared<audit_record>());
-  record.call_id = fmt::format("{}-{}", current.owner.services().seal.process(), current.number);
+  record.call_id =
+      fmt::format(FMT_COMPILE("{}-{}"), current.owner.services().seal.process(), current.number);
   record.caller = current.request.caller;
   record.session = current.owner.memory().hash;
   record.channel = current.request.channel;
@@ -204,9 +205,9 @@ step<mcp::outcome> execute(call& current) {
   auto request =
       request_for(current, "tools/call",
                   wire::writer{tool.own_name.size() + 16}.text("name", tool.own_name).finish());
-  request.tier = tool.tier;
-  request.arguments = current.arguments;
-  request.headers = mcp::param_headers(tool.header_params, current.arguments.text());
+  request->tier = tool.tier;
+  request->arguments = current.arguments;
+  request->headers = mcp::param_headers(tool.header_params, current.arguments.text());
   const auto& server = *current.catalog->find_server(tool.server);
   return call_server(current, server, std::move(request), uri_prefix(*current.catalog, server));
 }

@@ -203,9 +203,14 @@ connection_owner owner_of(call& current, const server_record& server) {
   return {current.request.caller, memory.hash};
 }
 
-child_request request_for(const call& current, std::string_view method, std::string params) {
+std::shared_ptr<child_request> request_for(const call& current, std::string_view method,
+                                           std::string params) {
   const auto& message = current.request.message;
-  child_request request{.call = current.number, .method = method, .params = std::move(params)};
+  auto made = std::make_shared<child_request>();
+  auto& request = *made;
+  request.call = current.number;
+  request.method = method;
+  request.params = std::move(params);
   wire::writer passed{0};
   for (const auto& one : message.meta) {
     if (wire::equals(one.key, "progressToken"))
@@ -221,11 +226,11 @@ child_request request_for(const call& current, std::string_view method, std::str
   request.log_level = current.client.log_level;
   if (current.client.is_modern() && !current.answered_gate)
     request.input_responses = message.text.part(message.params["inputResponses"]);
-  return request;
+  return made;
 }
 
-step<mcp::outcome> call_server(call& current, const server_record& server, child_request request,
-                               std::string prefix) {
+step<mcp::outcome> call_server(call& current, const server_record& server,
+                               std::shared_ptr<child_request> request, std::string prefix) {
   auto& owner = current.owner;
   current.record->server = server.entry->name;
   if (!current.tool) {
@@ -235,17 +240,17 @@ step<mcp::outcome> call_server(call& current, const server_record& server, child
       if (auto no = co_await record_start(current))
         co_return *no;
   }
-  request.owner = owner_of(current, server);
-  request.observer = std::make_shared<call_observer>(current, server);
-  request.session_observer = owner.subscribers.log_observer(current);
+  request->owner = owner_of(current, server);
+  request->observer = std::make_shared<call_observer>(current, server);
+  request->session_observer = owner.subscribers.log_observer(current);
   on_cancel tell{current,
                  [&server, number = current.number] { server.server.send(cancel_call{number}); }};
 
   for (size_t round = 0; round < most_input_rounds && !current.cancelled; ++round) {
-    request.capabilities = capabilities_for(current, server);
+    request->capabilities = capabilities_for(current, server);
     current.reached_child = true;
     auto ending = co_await ask<mcp::outcome>(owner, [&](answer<mcp::outcome> reply) {
-      server.server.send(call_child{std::make_unique<child_request>(request), std::move(reply)});
+      server.server.send(call_child{request, std::move(reply)});
     });
     owner.input.withdraw(current);
     if (!ending)
@@ -254,6 +259,10 @@ step<mcp::outcome> call_server(call& current, const server_record& server, child
       auto add_prefix = [whole = *result, prefix] { return with_prefixed_uris(whole, prefix); };
       co_return co_await compute<mcp::result>(owner, result->object.size(), add_prefix);
     }
+    if (std::holds_alternative<mcp::result>(*ending))
+      co_return std::move(*ending);
+    // What was sent is the fleet's to read, so a further round has a request of its own.
+    request = std::make_shared<child_request>(*request);
     if (const auto* failure = std::get_if<rpc::failure>(&*ending)) {
       if (auto end = co_await end_with_error(current, server, *failure))
         co_return *end;
@@ -269,8 +278,8 @@ step<mcp::outcome> call_server(call& current, const server_record& server, child
       server.server.send(cancel_call{current.number});
       co_return responses;
     }
-    request.input_responses = std::get<mcp::result>(responses).object;
-    request.request_state = needed->state;
+    request->input_responses = std::get<mcp::result>(responses).object;
+    request->request_state = needed->state;
   }
   if (current.cancelled)
     co_return mcp::cancelled{};

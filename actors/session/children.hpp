@@ -10,12 +10,13 @@ namespace graph_os::serving {
 connection_owner owner_of(call& current, const server_record& server);
 
 /// A read with what the client asked for: progress, log messages and trace context.
-child_request request_for(const call& current, std::string_view method, std::string params);
+std::shared_ptr<child_request> request_for(const call& current, std::string_view method,
+                                           std::string params);
 
 /// Sends `request`, passes on what the child says and asks meanwhile, and sends it again for as
 /// long as the child needs input. URIs in the result get `prefix`.
-step<mcp::outcome> call_server(call& current, const server_record& server, child_request request,
-                               std::string prefix);
+step<mcp::outcome> call_server(call& current, const server_record& server,
+                               std::shared_ptr<child_request> request, std::string prefix);
 
 /// Runs a function in the session's turn for each notification of a child, which may ask nothing
 /// but `ask_for_roots`, if that is set.

@@ -155,7 +155,7 @@ void client_input::park(call& current) {
 }
 
 bool client_input::resume(from_client& retry, const client_profile& client) {
-  auto entry = parked_.find(unsealed(retry).value_or(0));
+  auto entry = parked_.empty() ? parked_.end() : parked_.find(unsealed(retry).value_or(0));
   if (entry == parked_.end())
     return false;
   auto& current = *owner_.find_call(entry->second);

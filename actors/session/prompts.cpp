@@ -56,7 +56,7 @@ step<mcp::outcome> get_prompt(call& current) {
   const auto& server = *current.catalog->find_server(prompt->server);
   auto request =
       request_for(current, "prompts/get", wire::writer{}.text("name", prompt->own_name).finish());
-  request.arguments = current.request.message.text.part(current.params()["arguments"]);
+  request->arguments = current.request.message.text.part(current.params()["arguments"]);
   co_return co_await call_server(current, server, std::move(request),
                                  uri_prefix(*current.catalog, server));
 }

@@ -58,8 +58,8 @@ step<bool> fetch_shares(call& current, std::string_view method, std::vector<list
   auto missing = shares.size();
   answer<void> all_in;
   for (auto& share : shares) {
-    auto request = std::make_unique<child_request>(
-        request_for(current, method, wire::writer{}.raw("cursor", share.cursor).finish()));
+    auto request =
+        request_for(current, method, wire::writer{}.raw("cursor", share.cursor).finish());
     request->call = share.call = owner.services().numbers++;
     request->owner = owner_of(current, *share.server);
     request->wants_progress = false;

@@ -23,9 +23,10 @@ std::string new_chain_name(timestamp now) {
   return fmt::format("{}Z-{}", name, random_id(6));
 }
 
+// Once a file's times have been asked for, Linux updates its inode with the next write.
 bool is_deleted(const descriptor& file) {
-  struct stat status {};
-  return ::fstat(file.get(), &status) != 0 || status.st_nlink == 0;
+  struct statx status {};
+  return ::statx(file.get(), "", AT_EMPTY_PATH, STATX_NLINK, &status) != 0 || status.stx_nlink == 0;
 }
 
 } // namespace
