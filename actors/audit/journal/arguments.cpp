@@ -21,7 +21,11 @@ std::string without_credentials(std::string_view text, int layers);
 
 /// The replacement for a string that holds JSON with credentials; otherwise empty.
 std::string masked_inner_json(std::string_view token, int layers) {
-  if (layers == 0 || token.find_first_of("{[") != token.find_first_not_of(' ', 1))
+  auto start = token.substr(1);
+  while (start.starts_with(' ') || start.starts_with("\\n") || start.starts_with("\\r") ||
+         start.starts_with("\\t"))
+    start.remove_prefix(start.front() == ' ' ? 1 : 2);
+  if (layers == 0 || !(wire::is_object(start) || wire::is_array(start)))
     return {};
   auto inner = wire::to_string(token);
   auto masked = without_credentials(inner, layers - 1);

@@ -76,6 +76,12 @@ TEST_CASE("the values of credential-like keys are masked at any depth and in any
   CHECK(audit::masked_arguments(ordinary) == ordinary);
 }
 
+TEST_CASE("JSON in a string is masked, whatever blank it starts with") {
+  const std::string blank = GENERATE("", " ", "\n", "\r\n\t ");
+  const json arguments{{"text", blank + R"({"password":"hunter2"})"}};
+  CHECK_THAT(audit::masked_arguments(arguments.dump()), !Catch::Contains("hunter2"));
+}
+
 TEST_CASE("the hash of the arguments cannot be used to guess a password") {
   CHECK(with_arguments(R"({"password":"a"})") == with_arguments(R"({"password":"b"})"));
 }
