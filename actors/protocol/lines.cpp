@@ -28,7 +28,11 @@ std::string line_reader::line::id() const {
 void line_reader::append(std::string_view bytes) {
   auto& [text, tail] = current_;
   if (tail.empty() && text.size() + bytes.size() <= longest_) {
-    text.reserve(text.size() + bytes.size() + wire::check_padding);
+    // Room that is never written costs nothing, and each move copies all that came before.
+    if (auto needed = text.size() + bytes.size() + wire::check_padding; needed > text.capacity())
+      text.reserve(text.size() < rpc::large_text
+                       ? needed
+                       : std::min(8 * needed, longest_ + wire::check_padding));
     text += bytes;
     return;
   }

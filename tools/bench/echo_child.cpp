@@ -2,6 +2,7 @@
 // measured is the gateway in front of it. It speaks the older era, which every peer understands.
 // Given a port, it serves streamable HTTP there instead.
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -96,6 +97,9 @@ std::string answer(std::string_view text) {
 int main(int count, char** words) {
   if (count == 2)
     return bench::serve_http(static_cast<uint16_t>(std::stoi(words[1])), answer);
+  // Or else the pages of each large answer are faulted in afresh, several times over.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
   line_reader lines{std::numeric_limits<size_t>::max() / 2};
   std::string out;
   std::array<char, 1 << 16> buffer{};
