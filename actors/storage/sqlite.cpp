@@ -135,6 +135,8 @@ public:
         fmt::format("PRAGMA journal_mode = WAL; PRAGMA synchronous = {}; PRAGMA cache_size = -{};"
                     "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216",
                     wanted.sync_on_commit ? "FULL" : "NORMAL", wanted.cache_kib));
+    most_log_pages_ = wanted.log_pages;
+    sqlite3_wal_hook(db_.get(), after_commit, this);
   }
 
   rows query(std::string_view sql, std::span<const parameter> values) override {
@@ -164,6 +166,24 @@ public:
   dialect speaks() const override { return dialect::sqlite; }
 
 private:
+  /// Before SQLite 3.51.3, a commit during another connection's checkpoint can lose pages. So the
+  /// write lock is held meanwhile, by a second connection, as a checkpoint allows no transaction.
+  static int after_commit(void* self, sqlite3* db, const char* name, int log_pages) noexcept try {
+    auto& own = *static_cast<sqlite_connection*>(self);
+    if (log_pages < own.most_log_pages_)
+      return SQLITE_OK;
+    auto& guard = own.checkpoint_guard_;
+    if (!guard)
+      guard = std::make_unique<sqlite_connection>(std::string{sqlite3_db_filename(db, name)},
+                                                  SQLITE_OPEN_READWRITE);
+    const transaction no_other_writer{*guard, access::write};
+    sqlite3_wal_checkpoint(db, name);
+    return SQLITE_OK;
+  } catch (const std::exception&) {
+    // The commit stands. Whoever holds the lock makes the checkpoint after its own.
+    return SQLITE_OK;
+  }
+
   void begin(access mode) override {
     execute(mode == access::write ? "BEGIN IMMEDIATE" : "BEGIN", {});
   }
@@ -188,6 +208,8 @@ private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> db_{nullptr, sqlite3_close_v2};
   std::multimap<std::string, std::unique_ptr<sqlite_statement>, std::less<>> cache_;
   std::function<bool()> stop_;
+  int most_log_pages_ = 0;
+  std::unique_ptr<sqlite_connection> checkpoint_guard_;
 };
 
 class sqlite_folder final : public engine {

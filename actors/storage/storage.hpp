@@ -162,6 +162,9 @@ struct store {
 
   /// The most memory that one connection keeps for pages it has read.
   int cache_kib = 512;
+
+  /// How many pages of 4 KiB SQLite's log gathers before they are copied to the store, with syncs.
+  int log_pages = 1000;
 };
 
 /// Where stores live. Safe to share between threads.

@@ -58,7 +58,8 @@ storage::store shelf::schema() {
   return {.name = "results",
           .migrations = {result_tables},
           .sync_on_commit = false,
-          .busy_timeout = std::chrono::seconds{50}};
+          .busy_timeout = std::chrono::seconds{50},
+          .log_pages = 3900};
 }
 
 shelf::shelf(storage::engine_ptr engine, shelf_limits limits)

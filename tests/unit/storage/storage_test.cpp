@@ -97,6 +97,27 @@ TEST_CASE_METHOD(notes, "a store's files are readable by their owner alone") {
     CHECK((file.status().permissions() & (perms::group_all | perms::others_all)) == perms::none);
 }
 
+TEST_CASE_METHOD(notes, "checkpoints keep SQLite's log short, and fail no other writer") {
+  store.log_pages = 20;
+  store.sync_on_commit = false;
+  const auto embedded = storage::sqlite_engine(folder.path());
+  auto write = [&](int64_t first) {
+    const auto db = embedded->open(store);
+    for (auto id = first; id < first + 200; ++id)
+      db->execute("INSERT INTO notes (id, body) VALUES ($1, $2)", {id, std::string(5000, 'x')});
+  };
+  const auto db = embedded->open(store);
+  write(0);
+  CHECK(std::filesystem::file_size(folder.path() / "notes.db-wal") < 200'000);
+  auto other = std::async(std::launch::async, write, 200);
+  write(400);
+  other.get();
+  CHECK(count(*db) == 600);
+  auto verdict = db->query("PRAGMA integrity_check");
+  REQUIRE(verdict->next());
+  CHECK(verdict->text(0) == "ok");
+}
+
 TEST_CASE_METHOD(notes, "an endless statement can be interrupted") {
   auto db = engine->open(store);
   db->interrupt_when([] { return true; });
