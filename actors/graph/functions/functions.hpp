@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 
 #include "actors/graph/store/transaction.hpp"
 
@@ -64,7 +63,7 @@ private:
   /// The sum, the best so far, or the percentile asked for.
   value current_;
   list items_;
-  std::set<value, in_order> seen_;
+  distinct_set<value> seen_;
 };
 
 } // namespace graph_os::graph

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "actors/graph/model/budget.hpp"
@@ -50,6 +51,44 @@ std::optional<std::partial_ordering> compare_lists(const list& a, const list& b)
     if (const auto result = compare(a[i], b[i]); result != std::partial_ordering::equivalent)
       return result;
   return a.size() <=> b.size();
+}
+
+size_t mixed(size_t earlier, size_t next) {
+  const std::array both{earlier, next};
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(both.data()), sizeof both});
+}
+
+size_t number_hash(const value& number) {
+  const long double exact = exactly(number);
+  if (exact >= INT64_MIN && exact <= INT64_MAX && static_cast<int64_t>(exact) == exact)
+    return static_cast<int64_t>(exact);
+  return std::isnan(exact) ? INT64_MAX : std::hash<double>{}(number.as_number());
+}
+
+size_t content_hash(const value& one) {
+  switch (one.type()) {
+    case kind::map: {
+      size_t hash = 0;
+      for (const auto& [key, entry] : one.as_map())
+        hash = mixed(mixed(hash, std::hash<std::string>{}(key)), alike{}(entry));
+      return hash;
+    }
+    case kind::node:
+      return static_cast<size_t>(one.as_node());
+    case kind::edge:
+      return one.as_edge().key;
+    case kind::list:
+      return alike{}(one.as_list());
+    case kind::path:
+      return alike{}(one.as_path());
+    case kind::string:
+      return std::hash<std::string>{}(one.as_string());
+    case kind::integer:
+    case kind::real:
+      return number_hash(one);
+    default:
+      return one.is_true() ? 1 : 0;
+  }
 }
 
 } // namespace
@@ -112,6 +151,20 @@ std::weak_ordering order(const value& a, const value& b) {
     default:
       return std::weak_ordering::equivalent;
   }
+}
+
+size_t alike::operator()(const list& items) const {
+  budget::check_time();
+  size_t hash = items.size();
+  for (const value& item : items)
+    hash = mixed(hash, (*this)(item));
+  return hash;
+}
+
+// The kind counts, or rows that differ only in where they have null, false or 0 would collide.
+size_t alike::operator()(const value& one) const {
+  const auto kind_of_equals = one.is_number() ? kind::integer : one.type();
+  return mixed(static_cast<size_t>(kind_of_equals), content_hash(one));
 }
 
 } // namespace graph_os::graph

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "actors/graph/model/problem.hpp"
@@ -115,8 +116,17 @@ std::weak_ordering order(const list& a, const list& b);
 
 struct in_order {
   bool operator()(const value& a, const value& b) const { return order(a, b) < 0; }
-  bool operator()(const list& a, const list& b) const { return order(a, b) < 0; }
 };
+
+/// The hash and the equality of a table in which what `order` does not tell apart is one key.
+struct alike {
+  size_t operator()(const value& one) const;
+  size_t operator()(const list& items) const;
+  bool operator()(const auto& a, const auto& b) const { return order(a, b) == 0; }
+};
+
+template <class T>
+using distinct_set = std::unordered_set<T, alike, alike>;
 
 /// A list of the strings.
 value strings(const std::vector<std::string>& texts);

@@ -105,7 +105,7 @@ std::vector<std::string> execute(transaction& graph, std::string_view cypher, co
     check_read_only(whole);
   frame at{graph, list(whole.slots)};
   const bool distinct = whole.parts.size() > 1 && !whole.union_all;
-  std::set<list, in_order> seen;
+  distinct_set<list> seen;
   charge memory;
   for (const std::vector<clause>& part : whole.parts) {
     run_part(part, at, [&] {

@@ -1,10 +1,12 @@
+#include <unordered_map>
+
 #include "actors/graph/functions/functions.hpp"
 #include "actors/graph/query/stage.hpp"
 
 namespace graph_os::graph {
 namespace {
 
-constexpr size_t tree_node_bytes = 64;
+constexpr size_t table_entry_bytes = 64;
 
 /// Computes the items that aggregate, or those that do not; returns their values.
 list compute_items(const projection& output, frame& at, bool aggregates) {
@@ -22,7 +24,7 @@ public:
   bool take() override {
     list values = compute_items(output_, at_, false);
     if (output_.distinct) {
-      const size_t bytes = row_bytes(values) + tree_node_bytes;
+      const size_t bytes = row_bytes(values) + table_entry_bytes;
       if (!seen_.insert(std::move(values)).second)
         return true;
       memory_.add(bytes);
@@ -33,7 +35,7 @@ public:
 private:
   const projection& output_;
   frame& at_;
-  std::set<list, in_order> seen_;
+  distinct_set<list> seen_;
   charge memory_;
 };
 
@@ -71,17 +73,17 @@ public:
   }
 
 private:
-  using groups = std::map<list, std::vector<accumulator>, in_order>;
+  using groups = std::unordered_map<list, std::vector<accumulator>, alike, alike>;
 
   std::vector<accumulator>& group_of(list key) {
     const auto [entry, first] = groups_.try_emplace(std::move(key));
     if (first) {
-      memory_.add(row_bytes(entry->first) + tree_node_bytes +
+      memory_.add(row_bytes(entry->first) + table_entry_bytes +
                   output_.aggregates.size() * sizeof(accumulator));
       entry->second.reserve(output_.aggregates.size());
       for (const expression& call : output_.aggregates)
         entry->second.emplace_back(call.callee->aggregates, call.flag);
-      arrivals_.push_back(entry);
+      arrivals_.push_back(&*entry);
     }
     return entry->second;
   }
@@ -91,7 +93,7 @@ private:
   groups groups_;
 
   /// Groups leave in the order they came, so that an earlier ORDER BY still shows.
-  std::vector<groups::iterator> arrivals_;
+  std::vector<groups::value_type*> arrivals_;
   charge memory_;
 };
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+#include <cmath>
 #include <random>
+#include <set>
 
 #include "config/base/text.hpp"
 #include "tests/support/graph.hpp"
@@ -68,6 +70,30 @@ TEST_CASE_METHOD(random_graph, "an index finds exactly what a full scan finds, a
     REQUIRE(indexed.starts_with('['));
     REQUIRE(indexed == rows("MATCH (n) WITH n WHERE " + condition + " RETURN n.id ORDER BY n.id"));
   }
+}
+
+TEST_CASE_METHOD(random_graph, "DISTINCT and grouping join exactly the values that are equal") {
+  for (int round = 0; round < 500; ++round) {
+    const std::string a = any_value();
+    const std::string b = any_value();
+    const std::string both = fmt::format("UNWIND [{}, {}] AS v ", a, b);
+    const bool same = a == b || rows(fmt::format("RETURN {} = {}", a, b)) == "[[true]]";
+    INFO(both);
+    for (const auto* joined : {"WITH DISTINCT v", "WITH [v] AS k, count(*) AS n"})
+      REQUIRE(rows(both + joined + " RETURN count(*)") == (same ? "[[1]]" : "[[2]]"));
+  }
+}
+
+TEST_CASE("rows of empty values, and of large neighbouring integers, do not share a hash") {
+  using namespace graph;
+  constexpr int64_t large = int64_t{1} << 62;
+  const list cells{value{},       false,        int64_t{0}, std::nan(""), "",
+                   value{list{}}, value{map{}}, large,      large + 1};
+  std::set<size_t> hashes;
+  for (const value& first : cells)
+    for (const value& second : cells)
+      hashes.insert(alike{}(list{first, second}));
+  CHECK(hashes.size() == cells.size() * cells.size());
 }
 
 TEST_CASE_METHOD(random_graph, "a pattern matches the same whichever node the search starts from") {
