@@ -1,5 +1,7 @@
 #include "actors/session/methods.hpp"
 
+#include <algorithm>
+
 #include "actors/session/session.hpp"
 #include "config/base/text.hpp"
 
@@ -46,7 +48,12 @@ step<mcp::outcome> set_log_level(call& current) {
 step<mcp::outcome> list_tools(call& current) {
   if (!wire::to_string(current.params()["cursor"]).empty())
     co_return invalid_params("Invalid params: this list has one page, and so no cursor");
-  co_await await_children(current, await_listings::of::always_loaded);
+  // A session that has come from another replica may have loaded what this one has yet to list.
+  bool lacks_loaded = std::ranges::any_of(current.owner.memory().mounted, [&](const auto& one) {
+    return !current.catalog->find_tool(current.who(), one.first);
+  });
+  auto awaited = lacks_loaded ? await_listings::of::fleet : await_listings::of::always_loaded;
+  co_await await_children(current, awaited);
   bool modern = current.client.is_modern();
   std::vector<std::string_view> listed;
   for (const auto* tool : tools_to_list(*current.catalog, current.who(),
