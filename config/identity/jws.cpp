@@ -69,6 +69,12 @@ std::string decoded_segment(std::string_view segment) {
   return to_base64url(bytes) == segment ? bytes : "";
 }
 
+json json_segment(std::string_view segment) {
+  auto text = decoded_segment(segment);
+  // The parser would take a NUL for the end.
+  return text.find('\0') == std::string::npos ? json::parse(text, nullptr, false) : json{};
+}
+
 bool is_access_token_type(const json& header) {
   auto type = lower(string_member(header, "typ"));
   if (type.starts_with("application/"))
@@ -85,14 +91,12 @@ expected<signed_token> parse_token(std::string_view text) {
     return fail("the token is not a signed JWT");
   auto first = text.find('.');
   auto second = text.rfind('.');
-  auto header = json::parse(decoded_segment(text.substr(0, first)), nullptr, false);
-  signed_token token{
-      .algorithm = std::string{string_member(header, "alg")},
-      .key_id = std::string{string_member(header, "kid")},
-      .claims =
-          json::parse(decoded_segment(text.substr(first + 1, second - first - 1)), nullptr, false),
-      .signed_part = text.substr(0, second),
-      .signature = decoded_segment(text.substr(second + 1))};
+  auto header = json_segment(text.substr(0, first));
+  signed_token token{.algorithm = std::string{string_member(header, "alg")},
+                     .key_id = std::string{string_member(header, "kid")},
+                     .claims = json_segment(text.substr(first + 1, second - first - 1)),
+                     .signed_part = text.substr(0, second),
+                     .signature = decoded_segment(text.substr(second + 1))};
   if (!header.is_object() || !token.claims.is_object() || token.signature.empty() ||
       (header.contains("kid") && !header["kid"].is_string()))
     return fail("the token is not a signed JWT");
@@ -129,7 +133,7 @@ expected<std::string> sign_token(const json& claims, std::string_view algorithm,
   const auto* method = method_named(algorithm);
   if (method == nullptr || method->sign == nullptr)
     return fail("tokens cannot be signed with {}", algorithm);
-  auto token = fmt::format("{}.{}", to_base64url(dump({{"alg", algorithm}, {"typ", "at+jwt"}})),
+  auto token = fmt::format("{}.{}", to_base64url(dump({{"alg", algorithm}, {"typ", "JWT"}})),
                            to_base64url(dump(claims)));
   auto [signature, failed] = method->sign(jwt_view(key), jwt_view(token));
   if (failed)

@@ -235,6 +235,13 @@ test("a person signs in at the provider, and comes back to the page that was ask
   const page = await openTab(browser, box);
   await page.goto(`${url}/console?state=forged&code=stolen`);
   await page.getByText("This sign-in was not started here").waitFor();
+  const withoutIssuer = (route) => {
+    const state = new URL(route.request().url()).searchParams.get("state");
+    return route.fulfill({ status: 302, headers: { location: `${url}/console?state=${state}&code=stolen` } });
+  };
+  await page.route(`${issuer}/auth?*`, withoutIssuer, { times: 1 });
+  await Promise.all([page.waitForEvent("load"), page.getByRole("button", { name: "Sign in at" }).click()]);
+  await page.getByText("This sign-in was not started here").waitFor();
   await page.goto(`${url}/console/#graph`);
   await page.getByRole("button", { name: "Sign in at" }).click();
   await page.getByLabel("Cypher query").waitFor();

@@ -44,6 +44,12 @@ describe("one service", () => {
     assert.equal(await status("/.well-known/oauth-protected-resource", { token: null }), 200);
   });
 
+  test("with a path in the public URL, the metadata is also where RFC 9728 puts it", oneProcess("it has its own public URL"), async (t) => {
+    const { url } = await sandbox(t, { settings: { MCP_PUBLIC_BASE_URL: "https://gw.test/tools" } }).serve();
+    const metadata = await (await fetch(`${url}/.well-known/oauth-protected-resource/tools/mcp`)).json();
+    assert.equal(metadata.resource, "https://gw.test/tools/mcp");
+  });
+
   test("a bad token gets 401, and one with none of our scopes 403", async () => {
     for (const [token, code, error] of [
       ["nonsense", 401, "invalid_token"],

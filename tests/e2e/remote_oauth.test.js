@@ -145,7 +145,7 @@ test("a network service lends a login only to an entry that is shared", oneProce
   assert.match(await read(await (await box.serve()).raw()), /^alice/);
 });
 
-test("a silent connection and a wrong state neither end nor hold up a login", async (t) => {
+test("a silent connection, a wrong state and a wrong path neither end nor hold up a login", async (t) => {
   const { box } = await protectedChild(t);
   const login = await logIn(box, ["notes"], async (url) => {
     const back = new URL(new URL(url).searchParams.get("redirect_uri"));
@@ -153,6 +153,8 @@ test("a silent connection and a wrong state neither end nor hold up a login", as
     t.after(() => spare.destroy());
     await once(spare, "connect");
     assert.equal((await fetch(`${back}?state=other&code=1`)).status, 400);
+    const state = new URL(url).searchParams.get("state");
+    assert.equal((await fetch(`${back}/other?state=${state}&code=1`)).status, 400);
     return browse(url);
   });
   assert.match(login.stdout, /Logged in to "notes"/);

@@ -21,18 +21,20 @@ public:
                 {"registration_endpoint", "https://as.test/register"},
                 {"code_challenge_methods_supported", {"S256"}},
                 {"authorization_response_iss_parameter_supported", true}};
+  json registration{{"client_id", "registered"}};
+  std::string resource_url = "https://child.test/.well-known/oauth-protected-resource/mcp";
   mutable std::vector<config::fetch_request> token_requests;
 
   expected<config::fetch_response> fetch(const config::fetch_request& request) const override {
     std::scoped_lock lock{mutex_};
     if (request.url == child_url)
       return config::fetch_response{401, {{"www-authenticate", R"(Bearer scope="basic")"}}};
-    if (request.url == "https://child.test/.well-known/oauth-protected-resource/mcp")
+    if (request.url == resource_url)
       return config::fetch_response{200, {}, dump(resource)};
     if (request.url.ends_with("/.well-known/openid-configuration"))
       return config::fetch_response{200, {}, dump(metadata)};
     if (request.url.ends_with("/register"))
-      return config::fetch_response{201, {}, R"({"client_id":"registered"})"};
+      return config::fetch_response{201, {}, dump(registration)};
     return request.url.ends_with("/token") ? issue(request) : config::fetch_response{404};
   }
 

@@ -54,6 +54,12 @@ route_list resource_metadata_routes(const config::settings& settings, const site
   route_list routes{route_for(""), route_for("/api/mcp/sse")};
   for (auto endpoint : official_paths)
     routes.push_back(route_for(endpoint));
+  // Where a client looks by itself, the public URL's path comes after the well-known part.
+  if (!names.base_path().empty())
+    for (auto one : route_list{routes}) {
+      one.path.insert(resource_metadata_path.size(), names.base_path());
+      routes.push_back(std::move(one));
+    }
   return routes;
 }
 

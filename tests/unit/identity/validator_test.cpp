@@ -67,6 +67,21 @@ TEST_CASE("only the header of a signed access token passes") {
   CHECK_FALSE(validator->verify(test::unsigned_token({{"alg", "none"}}, claims()) + ".", start));
 }
 
+TEST_CASE("a token with more after the JSON of its header or claims is refused") {
+  test::provider id;
+  id.use_hmac();
+  auto passes = [&](const std::string& after_header, const std::string& after_claims) {
+    auto text = to_base64url(R"({"alg":"HS256"})" + after_header) + "." +
+                to_base64url(dump(claims()) + after_claims);
+    text += "." + to_base64url(keyed_hash{test::hmac_secret}.of({text}));
+    return validator_of(id)->verify(text, start).has_value();
+  };
+  const std::string more{"\0x", 2};
+  CHECK(passes("", ""));
+  CHECK_FALSE(passes(more, ""));
+  CHECK_FALSE(passes("", more));
+}
+
 TEST_CASE("a public key is never taken for an HMAC secret") {
   auto pair = generate_rsa_key().value();
   test::provider id;

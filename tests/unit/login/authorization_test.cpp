@@ -54,6 +54,22 @@ TEST_CASE_METHOD(login_run, "an answer with the wrong state or issuer is not act
   CHECK(provider.token_requests.empty());
 }
 
+TEST_CASE_METHOD(login_run, "a client registered where no iss is sent has a path of its own") {
+  CHECK(begin()->redirect_uri() == wanted.redirect_uri);
+  provider.metadata.erase("authorization_response_iss_parameter_supported");
+  CHECK_THAT(begin()->redirect_uri(), Catch::Matches(wanted.redirect_uri + "/[0-9a-f]{32}"));
+  wanted.child.oauth = {.client_id = "mine"};
+  CHECK(begin()->redirect_uri() == wanted.redirect_uri);
+}
+
+TEST_CASE_METHOD(login_run, "a secret that registration gives with no method is sent as Basic") {
+  provider.registration["client_secret"] = "given";
+  auto run = begin().value();
+  REQUIRE(run.finish(provider, answer_to(run), {}));
+  CHECK(provider.token_requests.at(0).headers.at("Authorization") ==
+        "Basic " + to_base64("registered:given"));
+}
+
 TEST_CASE_METHOD(login_run, "a provider without PKCE is refused") {
   provider.metadata["code_challenge_methods_supported"] = {"plain"};
   CHECK_THAT(begin().error().message, Contains("PKCE"));

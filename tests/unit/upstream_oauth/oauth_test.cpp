@@ -77,7 +77,9 @@ TEST_CASE("a reference may not leave its origin") {
 TEST_CASE_METHOD(protected_child, "discovery believes only metadata that fits the child") {
   CHECK(oauth::discover(*provider, child).value().scope == "basic");
   SECTION("a resource elsewhere") {
-    provider->resource["resource"] = GENERATE("https://other.test/mcp", "https://child.test/mc");
+    provider->resource["resource"] =
+        GENERATE("https://other.test/mcp", "https://child.test/mc",
+                 "https://child.test/mcp?tenant=b", "https://child.test/mcp#part");
     CHECK_THAT(discovery_error(), Contains("describes another server"));
   }
   SECTION("another issuer") {
@@ -92,6 +94,15 @@ TEST_CASE_METHOD(protected_child, "discovery believes only metadata that fits th
     provider->resource["authorization_servers"] = {"http://localhost"};
     CHECK_THAT(discovery_error(), Contains("is on this machine"));
   }
+}
+
+TEST_CASE_METHOD(protected_child,
+                 "metadata is also sought under the child's exact path and query") {
+  std::string more = GENERATE("/", "?tenant=a");
+  child.url += more;
+  provider->resource_url += more;
+  provider->resource["resource"] = child.url;
+  CHECK(oauth::discover(*provider, child).value().resource == child.url);
 }
 
 TEST_CASE_METHOD(protected_child, "a login serves only its own URL and client, where allowed") {

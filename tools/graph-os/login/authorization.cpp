@@ -65,6 +65,9 @@ expected<authorization> authorization::begin(const config::http_fetcher& fetcher
   run.verifier_ = to_base64url(random_bytes(32));
   if (!client.client_id.empty())
     return run;
+  // Without `iss`, only the path tells this provider's answer from another's.
+  if (!run.provider_.sends_issuer)
+    run.redirect_uri_ += "/" + sha256_hex(run.grant_.issuer).substr(0, 32);
   return run.register_client(fetcher).map([&] { return run; });
 }
 
@@ -99,6 +102,8 @@ expected<void> authorization::register_client(const config::http_fetcher& fetche
         provider_words(string_member(made, "error"), string_member(made, "error_description")));
   if (auto chosen = string_member(made, "token_endpoint_auth_method"); !chosen.empty())
     method = chosen;
+  else if (provider_.auth_methods.empty() && !string_member(made, "client_secret").empty())
+    method = "client_secret_basic";
   grant_.registered = true;
   grant_.client_secret = method == "none" ? "" : string_member(made, "client_secret");
   grant_.auth_style = method == "client_secret_basic" ? "basic" : "body";

@@ -28,6 +28,9 @@ public:
   /// Where the person signs in.
   std::string url() const;
 
+  /// Where the browser comes back: that of the wish, or a path below it.
+  const std::string& redirect_uri() const { return redirect_uri_; }
+
   /// Whether a redirect with this query answers this run.
   bool is_answered_by(const config::string_map& query) const;
 

@@ -65,9 +65,10 @@ oauth::grant sign_in(const cli::arguments& given, const config::settings& values
   std::fflush(stdout);
   if (cli::has_terminal() && !given.has("--no-browser"))
     open_browser(values, run.url());
-  auto query = or_stop(
-      listener.wait([&](const config::string_map& fields) { return run.is_answered_by(fields); },
-                    login_patience));
+  auto query = or_stop(listener.wait(
+      run.redirect_uri(),
+      [&](const config::string_map& fields) { return run.is_answered_by(fields); },
+      login_patience));
   return or_stop(run.finish(fetcher, query, std::chrono::system_clock::now()));
 }
 

@@ -24,8 +24,8 @@ std::string form_decode(std::string_view encoded) {
   return percent_decode(text);
 }
 
-config::string_map query_of(std::string_view request) {
-  constexpr std::string_view start = "GET /callback?";
+config::string_map query_of(std::string_view request, std::string_view path) {
+  auto start = fmt::format("GET {}?", path);
   config::string_map query;
   if (!request.starts_with(start))
     return query;
@@ -67,7 +67,7 @@ struct redirect_listener::server {
 
   void serve(const std::shared_ptr<visitor>& from) {
     auto respond = [this, from](std::error_code failed, size_t) {
-      auto query = query_of(from->request);
+      auto query = query_of(from->request, path);
       bool wanted = !failed && awaited(query);
       auto text = wanted ? page("200 OK", "Close this tab, and see the terminal for the outcome.\n")
                          : page("400 Bad Request", "This is not the login that graph-os awaits.\n");
@@ -85,6 +85,7 @@ struct redirect_listener::server {
   asio::io_context loop;
   asio::ip::tcp::acceptor acceptor{loop};
   std::list<std::shared_ptr<visitor>> visitors;
+  std::string path;
   std::function<bool(const config::string_map&)> awaited;
   std::optional<config::string_map> answer;
 };
@@ -106,7 +107,9 @@ std::string redirect_listener::uri() const {
 }
 
 expected<config::string_map> redirect_listener::wait(
-    const std::function<bool(const config::string_map&)>& awaited, duration patience) {
+    std::string_view at, const std::function<bool(const config::string_map&)>& awaited,
+    duration patience) {
+  server_->path = at.substr(uri().rfind('/'));
   server_->awaited = awaited;
   server_->accept();
   server_->loop.run_for(patience);

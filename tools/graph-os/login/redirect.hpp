@@ -17,8 +17,10 @@ public:
 
   std::string uri() const;
 
-  /// The query of the first request that is `awaited`. Others are refused, and do not end the wait.
-  expected<config::string_map> wait(const std::function<bool(const config::string_map&)>& awaited,
+  /// The query of the first request for `at`, which is `uri()` or below it, that is `awaited`.
+  /// Others are refused, and do not end the wait.
+  expected<config::string_map> wait(std::string_view at,
+                                    const std::function<bool(const config::string_map&)>& awaited,
                                     duration patience);
 
 private:

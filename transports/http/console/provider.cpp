@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 struct provider_endpoints {
   std::string authorization;
   std::string token;
+  bool sends_issuer = false;
 };
 
 class provider_desk {
@@ -36,6 +37,7 @@ public:
     const auto& url = provider->authorization;
     return wire::writer{}
         .text("issuer", from_.settings.auth_jwt_issuer)
+        .flag("sends_issuer", provider->sends_issuer)
         .text("redirect_uri", query["redirect_uri"])
         .text("authorization_url",
               url + (url.find('?') == std::string::npos ? "?" : "&") + config::form_encode(query))
@@ -89,8 +91,10 @@ private:
     auto metadata = config::discover_provider(from_.secrets->fetcher(), settings.auth_jwt_issuer);
     if (!metadata)
       return fail("The identity provider is not available: {}.", metadata.error().message);
-    provider_endpoints found{std::string{string_member(*metadata, "authorization_endpoint")},
-                             std::string{string_member(*metadata, "token_endpoint")}};
+    provider_endpoints found{
+        std::string{string_member(*metadata, "authorization_endpoint")},
+        std::string{string_member(*metadata, "token_endpoint")},
+        member(*metadata, "authorization_response_iss_parameter_supported") == true};
     if (!config::check_secure_url(found.authorization) || !config::check_secure_url(found.token))
       return fail("The identity provider offers no sign-in over HTTPS.");
     return found;

@@ -109,7 +109,11 @@ private:
     if (!hint.resource_metadata.empty())
       return {hint.resource_metadata};
     auto root = child_.origin + "/.well-known/oauth-protected-resource";
-    return {root + without_final_slash(child_.path), root};
+    std::vector urls{root + without_final_slash(child_.path), root};
+    auto exact = address{root, child_.path == "/" ? "" : child_.path, child_.query}.url();
+    if (exact != urls.front())
+      urls.insert(urls.begin(), exact);
+    return urls;
   }
 
   static std::vector<std::string> issuer_documents(const address& issuer) {
@@ -122,7 +126,8 @@ private:
   /// Otherwise a child could have us fetch it a token that is meant for another.
   bool covers_child(const std::string& resource) const {
     auto place = locate(resource);
-    return place && place->origin == child_.origin &&
+    return place && place->origin == child_.origin && resource.find('#') == std::string::npos &&
+           (place->query.empty() || place->query == child_.query) &&
            (child_.path + "/").starts_with(without_final_slash(place->path) + "/");
   }
 

@@ -43,14 +43,14 @@ const base64url = (data) =>
     .replaceAll("/", "_")
     .replaceAll("=", "");
 
-/** @param {{authorization_url: string, issuer: string, redirect_uri: string}} provider */
-async function visitProvider({ authorization_url, issuer, redirect_uri }) {
+/** @param {{authorization_url: string, issuer: string, sends_issuer: boolean, redirect_uri: string}} provider */
+async function visitProvider({ authorization_url, issuer, sends_issuer, redirect_uri }) {
   // The provider sends the browser back to the public URL, where the verifier has to be.
   if (new URL(redirect_uri).origin !== location.origin)
     return location.assign(redirect_uri + location.hash);
   const [state, verifier] = [16, 32].map((size) => base64url(crypto.getRandomValues(new Uint8Array(size))));
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(verifier));
-  sessionStorage.setItem(PENDING, JSON.stringify({ state, verifier, issuer, page: location.hash }));
+  sessionStorage.setItem(PENDING, JSON.stringify({ state, verifier, issuer, sends_issuer, page: location.hash }));
   const proof = { state, code_challenge: base64url(digest), code_challenge_method: "S256" };
   location.assign(`${authorization_url}&${new URLSearchParams(proof)}`);
 }
@@ -60,7 +60,8 @@ function returnFromProvider(answer) {
   const pending = JSON.parse(sessionStorage.getItem(PENDING) ?? "{}");
   sessionStorage.removeItem(PENDING);
   history.replaceState(null, "", location.pathname + (pending.page ?? ""));
-  if (answer.get("state") !== pending.state || (answer.get("iss") ?? pending.issuer) !== pending.issuer)
+  const fromIssuer = answer.has("iss") ? answer.get("iss") === pending.issuer : !pending.sends_issuer;
+  if (answer.get("state") !== pending.state || !fromIssuer)
     throw new Error("This sign-in was not started here. Try again.");
   if (answer.has("error"))
     throw new Error(`The provider refused: ${answer.get("error_description") ?? answer.get("error")}`);
