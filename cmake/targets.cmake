@@ -14,7 +14,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protec
 set(built_for_speed base protocol runtime schema session fleet_server child_connection audit
   audit_journal pipe_link http http_routing http_server stdio_transport)
 set(built_for_size settings catalog_file upstream_oauth console cli doctor governance graph_commands
-  pins_commands server_lists service login client_commands setup_commands console_command)
+  pins_commands server_lists service login client_commands setup_commands console_command
+  migrate_command approvals breaker fetch fleet graph listing metrics otlp pins results workspace)
 
 # Makes a library of the sources in the calling folder, and a Catch2 program from each of
 # tests/unit/NAME (test_NAME) and tests/actors/NAME (test_NAME_actors).

@@ -1,5 +1,7 @@
 #include "actors/runtime/workers.hpp"
 
+#include <algorithm>
+
 #include "config/base/log.hpp"
 
 namespace graph_os {
@@ -9,29 +11,37 @@ void workers::run(callback<> work) {
   if (stopped_)
     return;
   waiting_.push_back(std::move(work));
-  if (waiting_.size() > idle_ && threads_.size() < most_)
+  if (!resting_.empty())
+    wake_one();
+  else if (threads_.size() < most_)
     threads_.emplace_back([this] { serve(); });
-  else
-    wake_.notify_one();
+}
+
+void workers::wake_one() {
+  resting_.back()->notify_one();
+  resting_.pop_back();
 }
 
 void workers::stop() {
   {
     std::lock_guard lock{mutex_};
     stopped_ = true;
+    while (!resting_.empty())
+      wake_one();
   }
-  wake_.notify_all();
   for (auto& thread : std::exchange(threads_, {}))
     thread.join();
   waiting_.clear();
 }
 
 void workers::serve() {
+  std::condition_variable wake;
   for (;;) {
     std::unique_lock lock{mutex_};
-    ++idle_;
-    wake_.wait(lock, [this] { return stopped_ || !waiting_.empty(); });
-    --idle_;
+    while (!stopped_ && waiting_.empty()) {
+      resting_.push_back(&wake);
+      wake.wait(lock, [&] { return std::ranges::count(resting_, &wake) == 0; });
+    }
     if (stopped_)
       return;
     auto work = std::move(waiting_.front());

@@ -10,7 +10,9 @@
 
 namespace graph_os {
 
-/// Threads for blocking work, started only when all others are busy.
+/// Threads for blocking work, started only when all others are busy. One that works fills a stack,
+/// a heap and parsers' buffers, so work goes to the one that has rested least. None ends, because
+/// that would kill the children that it started and that asked to die with their parent.
 class workers {
 public:
   explicit workers(size_t most) : most_{most} {}
@@ -24,13 +26,13 @@ public:
 
 private:
   void serve();
+  void wake_one();
 
   size_t most_;
   std::mutex mutex_;
-  std::condition_variable wake_;
   std::deque<callback<>> waiting_;
   std::vector<std::thread> threads_;
-  size_t idle_ = 0;
+  std::vector<std::condition_variable*> resting_;
   bool stopped_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <pcre2.h>
 #include <array>
 #include <map>
+#include <mutex>
 
 namespace graph_os::validation {
 namespace {
@@ -120,6 +121,12 @@ struct matcher {
 
 } // namespace
 
+/// Most tools of a fleet are never called, so machine code is made at the first search.
+struct pattern::program {
+  std::unique_ptr<pcre2_code, decltype(&pcre2_code_free)> code{nullptr, pcre2_code_free};
+  std::once_flag translated;
+};
+
 expected<pattern> pattern::compile(std::string_view source) {
   if (source.size() > 16384)
     return fail("is longer than 16384 bytes");
@@ -141,21 +148,22 @@ expected<pattern> pattern::compile(std::string_view source) {
     pcre2_get_error_message(problem, words.data(), words.size());
     return fail("is not a regular expression: {}", reinterpret_cast<const char*>(words.data()));
   }
-  pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
   pattern result;
   result.source_ = source;
-  result.code_ = std::shared_ptr<pcre2_code>{code, pcre2_code_free};
+  result.program_ = std::make_shared<program>();
+  result.program_->code.reset(code);
   return result;
 }
 
 pattern::outcome pattern::search(std::string_view text, int64_t& budget) const {
+  auto* code = program_->code.get();
+  std::call_once(program_->translated, pcre2_jit_compile, code, PCRE2_JIT_COMPLETE);
   thread_local matcher state;
   state.budget = &budget;
   state.position = 0;
   budget -= static_cast<int64_t>(1 + text.size() / 64);
-  auto status =
-      pcre2_match(static_cast<pcre2_code*>(code_.get()), reinterpret_cast<PCRE2_SPTR>(text.data()),
-                  text.size(), 0, 0, state.data, state.context);
+  auto status = pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), 0, 0,
+                            state.data, state.context);
   if (status >= 0)
     return outcome::match;
   return status == PCRE2_ERROR_NOMATCH ? outcome::mismatch : outcome::too_costly;

@@ -21,8 +21,10 @@ public:
   const std::string& source() const { return source_; }
 
 private:
+  struct program;
+
   std::string source_;
-  std::shared_ptr<void> code_;
+  std::shared_ptr<program> program_;
 };
 
 } // namespace graph_os::validation

@@ -1,7 +1,5 @@
 #include "actors/session/arguments.hpp"
 
-#include <malloc.h>
-
 #include "actors/protocol/density.hpp"
 #include "actors/schema/schema.hpp"
 #include "actors/session/session.hpp"
@@ -11,8 +9,6 @@ namespace {
 
 /// The values of a shorter text take no more than the rest of the call.
 constexpr size_t uncounted_arguments = 256;
-
-constexpr size_t large_tree = 32 << 20;
 
 struct checked_arguments {
   verdict refusal;
@@ -31,9 +27,6 @@ verdict make_room(allowance::share& room, std::string_view text, size_t largest)
     return mcp::refusal{mcp::refusal_code::busy,
                         "Too many calls with large arguments are in progress. Repeat this call "
                         "when some have ended."};
-  // What another thread freed of the last large tree stays in that thread's arena until asked for.
-  if (bytes > large_tree)
-    malloc_trim(0);
   return std::nullopt;
 }
 

@@ -1,8 +1,10 @@
-add_executable(graph-os main.cpp)
+add_executable(graph-os allocator.cpp main.cpp)
+# A sanitizer brings its own allocator.
+if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize")
+  target_link_libraries(graph-os PRIVATE ${JEMALLOC_LIBRARY})
+endif()
 # The linker keeps the first copy of an inline function, so what is built for speed comes first.
-# A batch of calls frees more blocks than the C library's cache holds: mimalloc saves a tenth of
-# a call's time.
-target_link_libraries(graph-os PRIVATE $<$<CONFIG:Release>:${MIMALLOC_LIBRARY}> ${built_for_speed})
+target_link_libraries(graph-os PRIVATE ${built_for_speed})
 target_link_libraries(graph-os PRIVATE
   service
   setup_commands

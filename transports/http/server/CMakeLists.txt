@@ -1,1 +1,1 @@
-graph_os_library(http_server USES runtime OpenSSL::SSL ${HTTP_PARSER_LIBRARY})
+graph_os_library(http_server USES runtime libssl_on_demand ${HTTP_PARSER_LIBRARY})
