@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "actors/graph/store/transaction.hpp"
 
 namespace graph_os::graph {
