@@ -1,7 +1,12 @@
 # `cmake --install` installs the program and its manual. The Debian package adds the system service.
 include(GNUInstallDirs)
 
+set_target_properties(graph-os PROPERTIES INSTALL_RPATH $ORIGIN/../lib/graph-os)
 install(TARGETS graph-os COMPONENT program)
+# The system's C++ library may be older than the compiler's, as Debian 12's is.
+execute_process(COMMAND ${CMAKE_STRIP} -o ${PROJECT_BINARY_DIR}/libstdc++.so.6 ${STANDARD_LIBRARY}
+  COMMAND_ERROR_IS_FATAL ANY)
+install(FILES ${PROJECT_BINARY_DIR}/libstdc++.so.6 DESTINATION lib/graph-os COMPONENT program)
 file(CREATE_LINK graph-os ${PROJECT_BINARY_DIR}/agent-utilities-doctor SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/agent-utilities-doctor TYPE BIN COMPONENT program)
 # Laid out as in the checkout, so that the pages' links hold.

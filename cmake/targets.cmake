@@ -5,9 +5,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protector-strong
-  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${GRAPH_OS_WERROR}>:-Werror>
-  # GCC 12 reports these in the standard library's own inlined code.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${GRAPH_OS_WERROR}>:-Werror>)
 
 # A release is built for speed where every call passes, and for size where none does: all that is
 # mapped counts as the memory of an idle process.

@@ -6,13 +6,18 @@
 # Debian 12, or an image made from it.
 ARG BASE=debian:bookworm-slim
 # An image with Node and npm under /usr/local.
-ARG NODE=node:22-bookworm-slim
+ARG NODE=node:26-bookworm-slim
+# An image with /bin/micromamba, which gets GCC and CMake.
+ARG MICROMAMBA=mambaorg/micromamba:2
+
+FROM ${MICROMAMBA} AS micromamba
 
 FROM ${BASE} AS toolchain
 ENV LANG=C.UTF-8
 WORKDIR /src/graph-os
 COPY tools/setup.sh tools/packages.txt tools/
-RUN bash -c 'source tools/setup.sh && need_packages build package'
+COPY --from=micromamba /bin/micromamba /usr/local/bin/
+RUN bash -c 'source tools/setup.sh && need_packages build package && need_compiler'
 
 FROM toolchain AS build
 COPY . .

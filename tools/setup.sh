@@ -5,7 +5,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-node_home=${XDG_CACHE_HOME:-$HOME/.cache}/graph-os/node
+# Tools that the system has too old go here, and are on the PATH of these scripts only.
+tool_home=${XDG_CACHE_HOME:-$HOME/.cache}/graph-os/tools
+PATH=$tool_home/bin:$PATH
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -48,32 +50,60 @@ need_packages() {
   install_debian "${packages[@]}"
 }
 
-has_node() {
-  command -v node >/dev/null && command -v npm >/dev/null &&
-    printf '%s\n' "v$1" "$(node --version)" | sort --version-sort --check=quiet
+# has_version PROGRAM VERSION: that version or a later one is on the PATH.
+has_version() {
+  [[ $("$1" --version 2>/dev/null) =~ [0-9]+(\.[0-9]+)+ ]] &&
+    printf '%s\n' "$2" "${BASH_REMATCH[0]}" | sort --version-sort --check=quiet
 }
 
-# need_node VERSION: puts that Node or a later one on the PATH, leaving the system's own as it is.
-need_node() {
-  has_node "$1" && return
-  PATH=$node_home/bin:$node_home/node_modules/.bin:$PATH
-  has_node "$1" && return
-  if command -v micromamba >/dev/null; then
-    say "Installing Node 22 from conda-forge in $node_home"
-    micromamba create --quiet --yes --prefix "$node_home" --channel conda-forge 'nodejs>=22.18,<23'
-  else
-    command -v npm >/dev/null || install_debian ca-certificates nodejs npm
-    has_node "$1" && return
-    say "Installing Node 22 from npm in $node_home"
-    npm install --prefix "$node_home" --no-audit --no-fund node@22.22.3
-  fi
+# from_conda NAME PACKAGE...: each in a folder of its own, so that no build sees another's libraries.
+from_conda() {
+  command -v micromamba >/dev/null ||
+    die "graph-os needs $1. Install it, or micromamba, with which this script gets it from conda-forge"
+  say "Installing $1 from conda-forge in $tool_home"
+  installed=$tool_home/${1%% *}
+  rm -rf "$installed"
+  micromamba create --quiet --yes --prefix "$installed" --channel conda-forge "${@:2}"
+  mkdir -p "$tool_home/bin"
   hash -r
-  has_node "$1" || die "could not install Node $1; install it and run this again"
 }
 
-# need_npm_packages FOLDER: what FOLDER/package.json pins, with the Node that runs TypeScript.
+need_node() {
+  has_version node 26 && return
+  from_conda "Node.js 26" nodejs=26
+  ln -sf "$installed"/bin/{node,npm,npx} "$tool_home/bin"
+}
+
+need_cmake() {
+  has_version cmake 4.4 && return
+  from_conda "CMake 4.4" cmake=4.4
+  ln -sf "$installed"/bin/{cmake,cpack,ctest} "$tool_home/bin"
+}
+
+# conda-forge's GCC is made to build against conda's libraries, and to leave their folder in each program.
+need_gcc() {
+  has_version c++ 16 && return
+  from_conda "GCC 16" gxx_impl_linux-64=16
+  local prefix=$installed/bin/x86_64-conda-linux-gnu name
+  rm -f "$installed"/lib/gcc/*/*/specs
+  printf '#!/bin/sh\nexec "%s" --sysroot=/ "$@"\n' "$prefix-g++" >"$tool_home/bin/c++"
+  chmod +x "$tool_home/bin/c++"
+  for name in gcc-ar gcc-ranlib; do ln -sf "$prefix-$name" "$tool_home/bin/$name"; done
+}
+
+need_compiler() {
+  need_gcc
+  need_cmake
+}
+
+# The option with which Clang reads GCC's standard library.
+gcc_for_clang() {
+  echo "--gcc-install-dir=$(dirname "$(c++ -print-libgcc-file-name)")"
+}
+
+# need_npm_packages FOLDER: what FOLDER/package.json pins.
 need_npm_packages() {
-  need_node 22.18
+  need_node
   (
     cd "$1"
     node --input-type=commonjs --eval '
@@ -81,7 +111,7 @@ need_npm_packages() {
       const { join } = require("node:path");
       for (const [name, version] of Object.entries(require("./package.json").devDependencies)) {
         const file = module.paths.map((folder) => join(folder, name, "package.json")).find(existsSync);
-        if (!file || require(file).version !== version) process.exit(1);
+        if (!file || require(file).version !== version.split("@").at(-1)) process.exit(1);
       }' || npm ci --ignore-scripts --no-audit --no-fund
   )
 }
@@ -95,6 +125,7 @@ build_jobs() {
 
 # build PRESET [TARGET...]
 build() {
+  need_compiler
   [[ -f build/$1/build.ninja ]] || cmake --preset "$1" --log-level=WARNING
   ninja -C "build/$1" -j "$(build_jobs)" "${@:2}"
 }

@@ -67,7 +67,7 @@ public:
     auto found =
         storage::attempt([&] { return ledger_.pending(*ask.reviewer, ask.id, wall_time()); });
     if (!found || found->empty())
-      return ask.decided.deliver(found.map([](const auto&) { return false; }));
+      return ask.decided.deliver(found.transform([](const auto&) { return false; }));
     auto& call = found->front();
     approvals::decision made{ask.approve, ask.remember && call.waivable, ask.reviewer->who.subject};
     auto record = decision_record(ask.reviewer, ask.id, made, call.owner);
@@ -100,7 +100,7 @@ private:
         [this, id, approve = made.approve, reply = std::move(reply)](auto written) mutable {
           if (!written && approve)
             std::ignore = storage::attempt([&] { ledger_.reopen(id); });
-          reply.deliver(written.map([] { return true; }));
+          reply.deliver(written.transform([] { return true; }));
         });
     audit_.send(append_record{std::move(record), true, std::move(audited)});
   }

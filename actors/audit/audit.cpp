@@ -1,5 +1,7 @@
 #include "actors/audit/audit.hpp"
 
+#include <utility>
+
 #include "actors/audit/courier.hpp"
 #include "actors/audit/journal/fields.hpp"
 #include "actors/audit/journal/files.hpp"

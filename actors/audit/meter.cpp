@@ -1,6 +1,7 @@
 #include "actors/audit/meter.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "actors/interfaces/session.hpp"
 #include "config/base/log_fields.hpp"

@@ -1,5 +1,7 @@
 #include "actors/breaker/circuit.hpp"
 
+#include <utility>
+
 namespace graph_os {
 
 verdict circuit::admit(instant now) {

@@ -1,6 +1,7 @@
 #include "actors/catalog/catalog.hpp"
 
 #include <list>
+#include <utility>
 
 #include "actors/catalog/embedder.hpp"
 #include "actors/catalog/names.hpp"

@@ -55,7 +55,7 @@ expected<std::string> listable_schema(std::string_view written) {
     return fail("it is not an object");
   wire::object members{written};
   auto type = members["type"];
-  if (!type.empty() && type != "null" && type.find("\"object\"") == type.npos)
+  if (!type.empty() && type != "null" && !type.contains("\"object\""))
     return fail("its type is not \"object\"");
   wire::writer out{written.size() + 20};
   if (type.empty())

@@ -192,7 +192,7 @@ void embedder::compare(std::shared_ptr<const stock> tools, std::string query,
   ++asking_;
   query.resize(utf8_prefix(query, max_text_bytes).size());
   system_.run_blocking([self = shared_from_this(), tools = std::move(tools),
-                        query = std::move(query), done = std::move(done)] {
+                        query = std::move(query), done = std::move(done)] mutable {
     auto found = self->similarities(*tools, query);
     --self->asking_;
     done(std::move(found));

@@ -192,17 +192,16 @@ std::string selection_schema(std::string_view more_properties) {
 } // namespace
 
 builtin load_tools(reply_limits limits) {
-  return {.name = "load_tools",
-          .description =
-              "Add tools to your tool list and get their full definitions. Optional: call_tool "
-              "runs any tool without loading it.",
-          .input_schema = selection_schema(R"(, "auto_unload": {"type": "boolean", "default": false,
+  return {
+      .name = "load_tools",
+      .description =
+          "Add tools to your tool list and get their full definitions. Optional: call_tool "
+          "runs any tool without loading it.",
+      .input_schema = selection_schema(R"(, "auto_unload": {"type": "boolean", "default": false,
             "description": "Unload each tool after one call"})"),
-          .resident = true,
-          .awaits_fleet = true,
-          .handler = [limits](builtin_call call) {
-            call.reply.deliver(loader{call, limits}.run());
-          }};
+      .resident = true,
+      .awaits_fleet = true,
+      .handler = [limits](builtin_call call) { call.reply.deliver(loader{call, limits}.run()); }};
 }
 
 builtin unload_tools() {

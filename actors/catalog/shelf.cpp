@@ -164,7 +164,7 @@ private:
 /// A search for "a tool that ..." should not find the tools for finding and calling tools.
 bool is_worth_finding(const builtin& declared) {
   return !declared.resident ||
-         (declared.name.find("_tool") == std::string::npos && declared.name != "list_catalog");
+         (!declared.name.contains("_tool") && declared.name != "list_catalog");
 }
 
 } // namespace
@@ -172,7 +172,7 @@ bool is_worth_finding(const builtin& declared) {
 bool tool_policy::may_always_list(const config::child_entry& entry) const {
   return matches_any(always_load, entry.name) ||
          std::any_of(always_load_tools.begin(), always_load_tools.end(), [&](const auto& glob) {
-           return glob.find("__") == glob.npos || glob.starts_with('*') || could_own(entry, glob);
+           return !glob.contains("__") || glob.starts_with('*') || could_own(entry, glob);
          });
 }
 

@@ -26,7 +26,8 @@ running_fleet start_fleet(runtime& system, const config::settings& values,
   if (system.threads() == 0)
     system.settle();
   else
-    wait_for<fleet_report>([&](auto reply) { actor.send(report_fleet{std::move(reply)}); });
+    std::ignore =
+        wait_for<fleet_report>([&](auto reply) { actor.send(report_fleet{std::move(reply)}); });
   return {std::move(actor), state};
 }
 

@@ -78,7 +78,8 @@ builtin_list fleet_tools(fleet_actor fleet) {
       .handler = [fleet = std::move(fleet)](builtin_call call) {
         call.mounted = nullptr;
         fleet.send(report_fleet{[call = std::move(call)](expected<fleet_report> report) mutable {
-          call.reply.deliver(report.map([&](const auto& all) { return status_result(all, call); }));
+          call.reply.deliver(
+              report.transform([&](const auto& all) { return status_result(all, call); }));
         }});
       }};
   return {std::move(status)};

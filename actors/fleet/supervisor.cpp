@@ -1,6 +1,7 @@
 #include "actors/fleet/supervisor.hpp"
 
 #include <fmt/format.h>
+#include <utility>
 
 #include "actors/breaker/breaker.hpp"
 #include "actors/fleet/masking.hpp"
@@ -96,7 +97,7 @@ void supervisor::reload() {
       [setup = setup_, watch = file_watch_, cache = cache_] {
         if (watch)
           watch->aim();
-        return config::load_catalog(setup->values).map([&](config::fleet_catalog catalog) {
+        return config::load_catalog(setup->values).transform([&](config::fleet_catalog catalog) {
           mask_local_secrets(catalog, setup->values, *setup->services->secrets);
           return roster_of(std::move(catalog), cache, *setup->last_roster.get());
         });

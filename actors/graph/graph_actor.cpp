@@ -83,7 +83,7 @@ private:
     };
     off_loop<connection_ptr>(
         [request = std::move(queue.waiting.front()), db = take_idle(name.first), engine = engine_,
-         allowed = std::move(allowed)]() mutable -> expected<connection_ptr> {
+         allowed = std::move(allowed)] mutable -> expected<connection_ptr> {
           mcp::outcome result = graph::run_job(request, *engine, db, allowed);
           request.call.reply.deliver(std::move(result));
           return std::move(db);
@@ -122,7 +122,7 @@ private:
   /// Closing may write to the disk.
   void close_idle_beyond(size_t kept) {
     for (; idle_.size() > kept; idle_.pop_back())
-      system().run_blocking([db = std::move(idle_.back().db)]() mutable { db.reset(); });
+      system().run_blocking([db = std::move(idle_.back().db)] mutable { db.reset(); });
   }
 
   storage::engine_ptr engine_;

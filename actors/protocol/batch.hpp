@@ -9,7 +9,7 @@
 namespace graph_os::rpc {
 
 /// The messages of a checked array, which must hold 1 to 1,000 of them and no `initialize`.
-tl::expected<std::vector<tl::expected<message, rejection>>, rejection> read_batch(
+std::expected<std::vector<std::expected<message, rejection>>, rejection> read_batch(
     const wire::payload& text);
 
 /// Gathers the responses to a batch, from any thread, and hands on their array when it is

@@ -46,10 +46,7 @@ std::unique_lock<std::mutex> turn_if_dense(std::string_view text) {
 class walk {
 public:
   walk(std::string_view text, duplicate_keys duplicates, size_t deepest)
-      : text_{text},
-        duplicates_{duplicates},
-        deepest_{deepest},
-        has_escapes_{text.find('\\') != std::string_view::npos} {
+      : text_{text}, duplicates_{duplicates}, deepest_{deepest}, has_escapes_{text.contains('\\')} {
     if (duplicates == duplicate_keys::refuse)
       keys_.reserve(16);
   }
@@ -146,7 +143,7 @@ private:
   }
 
   void note_key(std::string_view key) {
-    keys_.push_back(!has_escapes_ || key.find('\\') == std::string_view::npos
+    keys_.push_back(!has_escapes_ || !key.contains('\\')
                         ? key.substr(1, key.size() - 2)
                         : std::string_view{unescaped_keys_.emplace_front(to_string(key))});
   }

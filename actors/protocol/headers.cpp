@@ -25,8 +25,7 @@ bool fits_header(std::string_view text) {
 
 bool is_header_name(std::string_view name) {
   return !name.empty() && std::all_of(name.begin(), name.end(), [](unsigned char c) {
-    return std::isalnum(c) ||
-           std::string_view{"!#$%&'*+-.^_`|~"}.find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) || std::string_view{"!#$%&'*+-.^_`|~"}.contains(static_cast<char>(c));
   });
 }
 
@@ -97,7 +96,7 @@ std::string header_text(std::string_view value) {
 
 expected<std::vector<header_param>> header_params(const json& input_schema) {
   param_finder finder;
-  return finder.visit(input_schema, true).map([&] { return std::move(finder.found); });
+  return finder.visit(input_schema, true).transform([&] { return std::move(finder.found); });
 }
 
 header_list param_headers(const std::vector<header_param>& params, std::string_view arguments) {

@@ -1,5 +1,7 @@
 #include "actors/protocol/lines.hpp"
 
+#include <utility>
+
 #include "actors/protocol/message.hpp"
 #include "config/base/text.hpp"
 
@@ -44,7 +46,7 @@ void line_reader::append(std::string_view bytes) {
   text.shrink_to_fit();
 }
 
-void line_reader::feed(std::string_view bytes, const callback<line>& take) {
+void line_reader::feed(std::string_view bytes, callback<line> take) {
   for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
     append(bytes.substr(0, end));
     bytes.remove_prefix(end + 1);

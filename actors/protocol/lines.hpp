@@ -27,7 +27,7 @@ public:
   explicit line_reader(size_t longest) : longest_{longest} {}
 
   /// Calls `take` for each line that `bytes` completes. Blank lines are left out.
-  void feed(std::string_view bytes, const callback<line>& take);
+  void feed(std::string_view bytes, callback<line> take);
 
 private:
   void append(std::string_view bytes);

@@ -17,8 +17,8 @@ bool is_id(std::string_view value) {
           (wire::is_number(value) && value.find_first_of(".eE") == std::string_view::npos));
 }
 
-tl::unexpected<rejection> invalid(std::string_view id, std::string_view why) {
-  return tl::unexpected{
+std::unexpected<rejection> invalid(std::string_view id, std::string_view why) {
+  return std::unexpected{
       rejection{std::string{is_id(id) ? id : ""},
                 make_failure(invalid_request, fmt::format("Invalid request: {}", why))}};
 }
@@ -54,12 +54,12 @@ std::string salvage_id(std::string_view text) {
   return is_id(id) && !wire::check(id, wire::duplicate_keys::allow) ? id : "";
 }
 
-tl::expected<wire::payload, rejection> check(std::string text, wire::duplicate_keys duplicates) {
+std::expected<wire::payload, rejection> check(std::string text, wire::duplicate_keys duplicates) {
   if (auto fault = wire::check(text, duplicates)) {
     if (!fault->syntax)
       return invalid(salvage_id(text), fault->message);
     // A child's broken answer ends the call that it names. A client's gets no id, as JSON-RPC says.
-    return tl::unexpected{
+    return std::unexpected{
         rejection{duplicates == wire::duplicate_keys::allow ? salvage_id(text) : "",
                   make_failure(parse_error, "Parse error: " + fault->message)}};
   }
@@ -67,7 +67,7 @@ tl::expected<wire::payload, rejection> check(std::string text, wire::duplicate_k
   return whole.part(trim(whole.text()));
 }
 
-tl::expected<message, rejection> read(wire::payload text) {
+std::expected<message, rejection> read(wire::payload text) {
   if (!wire::is_object(text.text()))
     return invalid("", "a message is a JSON object");
   wire::object fields{text.text()};
@@ -99,7 +99,7 @@ tl::expected<message, rejection> read(wire::payload text) {
   return read;
 }
 
-tl::expected<message, rejection> parse(std::string text, wire::duplicate_keys duplicates) {
+std::expected<message, rejection> parse(std::string text, wire::duplicate_keys duplicates) {
   return check(std::move(text), duplicates).and_then(read);
 }
 

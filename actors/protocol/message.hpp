@@ -62,13 +62,13 @@ struct rejection {
 
 /// Checks `text` with `wire::check`. This takes about a millisecond a megabyte, so a text of more
 /// than `large_text` belongs off the loop. The payload is an array when it is a batch.
-tl::expected<wire::payload, rejection> check(std::string text, wire::duplicate_keys duplicates);
+std::expected<wire::payload, rejection> check(std::string text, wire::duplicate_keys duplicates);
 
 /// Finds the fields of a checked text.
-tl::expected<message, rejection> read(wire::payload text);
+std::expected<message, rejection> read(wire::payload text);
 
 /// `check`, then `read`. A client's text must have no key twice; a child's may.
-tl::expected<message, rejection> parse(std::string text, wire::duplicate_keys duplicates);
+std::expected<message, rejection> parse(std::string text, wire::duplicate_keys duplicates);
 
 inline constexpr size_t large_text = 256 << 10;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 #include "actors/protocol/tokens.hpp"
 
@@ -45,7 +46,7 @@ inline bool spells(std::string_view quoted, std::string_view text) {
   std::string_view inner{quoted.data() + 1, quoted.size() - 2};
   if (!text.empty() && inner.front() != text.front() && inner.front() != '\\')
     return false;
-  return inner.find('\\') == std::string_view::npos ? inner == text : to_string(quoted) == text;
+  return !inner.contains('\\') ? inner == text : to_string(quoted) == text;
 }
 
 void append_canonical(std::string& out, std::string_view value) {

@@ -43,7 +43,7 @@ public:
     auto stored =
         storage::attempt([&] { return shelf_.put(ask.owner->who, text, system().wall_time()); });
     ask.id.deliver(stored.and_then(
-        [](const auto& put) { return put.map([](const auto& one) { return one.id; }); }));
+        [](const auto& put) { return put.transform([](const auto& one) { return one.id; }); }));
   }
 
   void handle(fetch_text& ask) {

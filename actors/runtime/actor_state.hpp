@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "actors/runtime/actor.hpp"
 #include "actors/runtime/runtime.hpp"

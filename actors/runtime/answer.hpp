@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <utility>
 
 #include "actors/runtime/callback.hpp"
 #include "config/base/error.hpp"
@@ -21,11 +22,11 @@ public:
   template <std::invocable<expected<T>> F>
   answer(F receiver) : receiver_{std::move(receiver)} {}
 
-  answer(answer&&) noexcept = default;
+  answer(answer&& other) noexcept : receiver_{std::exchange(other.receiver_, {})} {}
 
   answer& operator=(answer&& other) noexcept {
     answer dropped{std::move(*this)};
-    receiver_ = std::move(other.receiver_);
+    receiver_ = std::exchange(other.receiver_, {});
     return *this;
   }
 
@@ -36,7 +37,7 @@ public:
 
   /// Does nothing the second time.
   void deliver(expected<T> value) {
-    if (auto receiver = std::move(receiver_))
+    if (auto receiver = std::exchange(receiver_, {}))
       receiver(std::move(value));
   }
 

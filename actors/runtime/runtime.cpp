@@ -6,6 +6,7 @@
 #include <caf/actor_system_config.hpp>
 #include <caf/send.hpp>
 #include <map>
+#include <utility>
 
 #include "actors/runtime/scheduler.hpp"
 #include "actors/runtime/workers.hpp"

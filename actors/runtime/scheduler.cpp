@@ -61,7 +61,7 @@ void loop_scheduler::drain() {
       intrusive_ptr_release(job);
   }
   draining = false;
-  for (const auto& action : after_drain)
+  for (auto& action : after_drain)
     action();
   after_drain.clear();
   if (runs == runs_per_drain)

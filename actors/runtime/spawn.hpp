@@ -4,6 +4,7 @@
 #include <caf/send.hpp>
 #include <caf/typed_event_based_actor.hpp>
 #include <mutex>
+#include <utility>
 
 #include "actors/runtime/actor_state.hpp"
 #include "actors/runtime/gauges.hpp"

@@ -2,12 +2,11 @@
 
 #include <coroutine>
 #include <optional>
+#include <utility>
 
 #include "actors/runtime/actor_state.hpp"
 
 /// Coroutines for an actor, so that work with several waits reads from top to bottom.
-///
-/// GCC 12 destroys an aggregate temporary inside a `co_await` expression twice: name it first.
 namespace graph_os {
 
 /// A coroutine that starts when it is awaited and is destroyed with its owner.

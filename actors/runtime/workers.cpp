@@ -1,6 +1,7 @@
 #include "actors/runtime/workers.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "config/base/log.hpp"
 
@@ -40,7 +41,7 @@ void workers::serve() {
     std::unique_lock lock{mutex_};
     while (!stopped_ && waiting_.empty()) {
       resting_.push_back(&wake);
-      wake.wait(lock, [&] { return std::ranges::count(resting_, &wake) == 0; });
+      wake.wait(lock, [&] { return !std::ranges::contains(resting_, &wake); });
     }
     if (stopped_)
       return;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "actors/schema/program.hpp"
 #include "actors/schema/references.hpp"

@@ -52,7 +52,7 @@ std::optional<std::string_view> meant_by(std::string_view given,
   for (auto candidate : first) {
     auto known = lower(candidate);
     if (std::min(known.size(), wanted.size()) >= 3 &&
-        (known.find(wanted) != known.npos || wanted.find(known) != known.npos))
+        (known.contains(wanted) || wanted.contains(known)))
       return candidate;
   }
   return std::nullopt;
@@ -307,7 +307,7 @@ std::string explain(const program& schema, const json& arguments) {
   std::string text;
   for (size_t i = 0; i < std::min(faults.size(), max_lines); ++i) {
     auto line = "- " + shortened(printable(wording{schema, faults[i]}.line()), max_line_bytes);
-    if (text.find(line) == text.npos)
+    if (!text.contains(line))
       text += (text.empty() ? "" : "\n") + line;
   }
   if (faults.size() > max_lines)

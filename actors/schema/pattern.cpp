@@ -43,8 +43,7 @@ std::string_view short_property(std::string_view name) {
 }
 
 bool starts_with_class_escape(std::string_view text) {
-  return text.size() > 1 && text[0] == '\\' &&
-         std::string_view{"dDsSwWpP"}.find(text[1]) != std::string_view::npos;
+  return text.size() > 1 && text[0] == '\\' && std::string_view{"dDsSwWpP"}.contains(text[1]);
 }
 
 /// Rewrites the escape that `rest` starts with, and returns its length.

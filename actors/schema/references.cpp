@@ -47,7 +47,7 @@ const json& meta_schema() {
 }
 
 bool names_meta_schema(std::string_view uri) {
-  return uri.find("//json-schema.org/") != uri.npos &&
+  return uri.contains("//json-schema.org/") &&
          (uri.ends_with("/schema") || uri.ends_with("/schema#"));
 }
 
@@ -104,10 +104,9 @@ expected<uint16_t> references::open(const json& root, std::string uri, bool old_
     return fail("the schema has more than {} ids, or one over {} bytes", max_resources,
                 max_uri_bytes);
   if (auto dialect = string_member(root, "$schema"); !dialect.empty()) {
-    if (dialect.find("json-schema.org/") == dialect.npos &&
-        dialect.find("spec.openapis.org/") == dialect.npos)
+    if (!dialect.contains("json-schema.org/") && !dialect.contains("spec.openapis.org/"))
       return fail("$schema names an unknown dialect, {}", shortened(dialect, 100));
-    old_draft = dialect.find("/draft-0") != dialect.npos;
+    old_draft = dialect.contains("/draft-0");
   }
   auto number = static_cast<uint16_t>(resources_.size());
   by_root_.emplace(&root, number);
@@ -121,7 +120,7 @@ expected<location> references::add(const json& document) {
   auto number = open(document, absolute_uri("tool:/input", id), false);
   if (!number)
     return fail(number.error());
-  return scan(document, *number).map([&] { return location{&document, *number}; });
+  return scan(document, *number).transform([&] { return location{&document, *number}; });
 }
 
 expected<void> references::scan(const json& schema, uint16_t within) {

@@ -28,9 +28,9 @@ void pass_on(call& current, std::string_view method, const wire::payload& params
 }
 
 /// A child's `inputRequests` as the client gets them, or why the client cannot be asked.
-tl::expected<wire::payload, rpc::failure> to_questions(const call& current,
-                                                       const server_record& server,
-                                                       std::string_view requests) {
+std::expected<wire::payload, rpc::failure> to_questions(const call& current,
+                                                        const server_record& server,
+                                                        std::string_view requests) {
   if (requests.empty())
     return wire::payload{};
   wire::writer questions;
@@ -39,11 +39,11 @@ tl::expected<wire::payload, rpc::failure> to_questions(const call& current,
     auto method = wire::to_string(fields["method"]);
     if (method != "elicitation/create" && method != "sampling/createMessage" &&
         !(method == "roots/list" && server.entry->roots))
-      return tl::unexpected{rpc::make_failure(
+      return std::unexpected{rpc::make_failure(
           rpc::internal_error, fmt::format("{} asked for {}, which its entry does not allow",
                                            server.entry->name, method))};
     if (auto missing = current.client.lacks(method, fields["params"]); !missing.empty())
-      return tl::unexpected{rpc::make_failure(
+      return std::unexpected{rpc::make_failure(
           current.client.is_modern() ? rpc::missing_capability : rpc::method_not_found,
           fmt::format("{} needs {}, which this client does not support", server.entry->name,
                       method),
@@ -92,7 +92,7 @@ public:
     auto request = wire::writer{}.text("method", method).raw("params", params.text()).finish();
     // The server's record lies in the call's snapshot, and so is there as long as the call.
     turns_->post([&owner = owner_, number = number_, &server = server_, request,
-                  for_roots = method == "roots/list", reply = std::move(reply)]() mutable {
+                  for_roots = method == "roots/list", reply = std::move(reply)] mutable {
       auto* current = owner.find_call(number);
       if (for_roots && !(current && current->client.is_modern()))
         return owner.input.request_roots(current ? current->request.stream : owner.memory().stream,
@@ -215,8 +215,7 @@ std::shared_ptr<child_request> request_for(const call& current, std::string_view
   for (const auto& one : message.meta) {
     if (wire::equals(one.key, "progressToken"))
       request.wants_progress = current.request.stream != nullptr && one.value != "null";
-    else if (!one.key.starts_with("\"io.modelcontextprotocol/") &&
-             one.key.find('\\') == std::string_view::npos)
+    else if (!one.key.starts_with("\"io.modelcontextprotocol/") && !one.key.contains('\\'))
       passed.add(one);
   }
   if (!passed.empty())

@@ -7,8 +7,8 @@
 namespace graph_os::serving {
 namespace {
 
-tl::unexpected<rpc::failure> bad_profile(std::string_view field, std::string_view must_be) {
-  return tl::unexpected{rpc::make_failure(
+std::unexpected<rpc::failure> bad_profile(std::string_view field, std::string_view must_be) {
+  return std::unexpected{rpc::make_failure(
       rpc::invalid_params, fmt::format("Invalid params: {} must be {}", field, must_be))};
 }
 
@@ -55,7 +55,7 @@ std::string_view client_profile::lacks(std::string_view method, std::string_view
   return modes["form"].empty() && !modes["url"].empty() ? R"({"elicitation":{"form":{}}})" : "";
 }
 
-tl::expected<client_profile, rpc::failure> client_profile::from_initialize(
+std::expected<client_profile, rpc::failure> client_profile::from_initialize(
     const rpc::message& request) {
   if (!wire::is_string(request.params["protocolVersion"]))
     return bad_profile("protocolVersion", "a string");
@@ -69,13 +69,13 @@ tl::expected<client_profile, rpc::failure> client_profile::from_initialize(
                         wire::payload{kept.finish()}, "info"};
 }
 
-tl::expected<client_profile, rpc::failure> client_profile::from_meta(const rpc::message& request) {
+std::expected<client_profile, rpc::failure> client_profile::from_meta(const rpc::message& request) {
   auto version = request.meta[mcp::meta::protocol_version];
   if (!wire::is_string(version))
     return bad_profile(
         fmt::format("without initialize, _meta[\"{}\"]", mcp::meta::protocol_version), "a string");
   if (!wire::equals(version, mcp::to_string(mcp::modern)))
-    return tl::unexpected{rpc::make_failure(
+    return std::unexpected{rpc::make_failure(
         rpc::unsupported_version,
         fmt::format("Unsupported protocol version: only {} is served without initialize",
                     mcp::to_string(mcp::modern)),

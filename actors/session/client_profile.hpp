@@ -24,8 +24,8 @@ struct client_profile {
   /// it can be asked.
   std::string_view lacks(std::string_view method, std::string_view params) const;
 
-  static tl::expected<client_profile, rpc::failure> from_initialize(const rpc::message& request);
-  static tl::expected<client_profile, rpc::failure> from_meta(const rpc::message& request);
+  static std::expected<client_profile, rpc::failure> from_initialize(const rpc::message& request);
+  static std::expected<client_profile, rpc::failure> from_meta(const rpc::message& request);
 };
 
 /// The revisions that we speak, the newest first, as a JSON array.

@@ -59,9 +59,7 @@ step<verdict> refer_to_person(call& current, proposal_ptr proposal, form_answer 
   current.record->approval_id = id.value_or("");
   auto console = co_await ask<std::string>(current.owner, [&](answer<std::string> reply) {
     current.owner.system().run_blocking(
-        [find = services.console_url, reply = std::move(reply)]() mutable {
-          reply.deliver(find());
-        });
+        [find = services.console_url, reply = std::move(reply)] mutable { reply.deliver(find()); });
   });
   co_return awaiting_person(*proposal, said, current.record->approval_id, console.value_or(""));
 }

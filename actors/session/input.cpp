@@ -1,5 +1,7 @@
 #include "actors/session/input.hpp"
 
+#include <utility>
+
 #include "actors/session/methods.hpp"
 #include "actors/session/session.hpp"
 

@@ -48,7 +48,7 @@ std::string with_prefix(const wire::object& object, std::string_view key, std::s
 }
 
 mcp::result with_prefixed_uris(mcp::result result, std::string_view prefix) {
-  if (prefix.empty() || result.object.text().find(R"("uri")") == std::string_view::npos)
+  if (prefix.empty() || !result.object.text().contains(R"("uri")"))
     return result;
   auto prefixed = [&](const wire::object& holder) { return with_prefix(holder, "uri", prefix); };
   wire::object fields{result.object.text()};

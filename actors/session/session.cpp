@@ -1,5 +1,7 @@
 #include "actors/session/session.hpp"
 
+#include <utility>
+
 #include "actors/session/dialect.hpp"
 #include "actors/session/methods.hpp"
 #include "config/base/log_fields.hpp"
@@ -79,14 +81,14 @@ void session::take_notification(const rpc::message& notice) {
       cancel(*one);
 }
 
-tl::expected<client_profile, rpc::failure> session::profile_for(const rpc::message& request) {
+std::expected<client_profile, rpc::failure> session::profile_for(const rpc::message& request) {
   if (memory_->hash.empty() || request.names_revision())
     return client_profile::from_meta(request);
   if (request.method == "initialize") {
     if (memory_->client)
-      return tl::unexpected{
+      return std::unexpected{
           rpc::make_failure(rpc::invalid_request, "This session is already initialized")};
-    return client_profile::from_initialize(request).map([this](client_profile client) {
+    return client_profile::from_initialize(request).transform([this](client_profile client) {
       memory_->client = client;
       return client;
     });
@@ -192,7 +194,7 @@ void session::cancel(call& target) {
   if (std::exchange(target.cancelled, true))
     return;
   input.abandon(target);
-  if (auto interrupt = std::move(target.interrupt))
+  if (auto interrupt = std::exchange(target.interrupt, {}))
     interrupt();
 }
 

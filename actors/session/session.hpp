@@ -85,7 +85,7 @@ private:
     size_t bytes = 0;
   };
 
-  tl::expected<client_profile, rpc::failure> profile_for(const rpc::message& request);
+  std::expected<client_profile, rpc::failure> profile_for(const rpc::message& request);
   void take_request(from_client& incoming);
   void start(from_client& incoming, client_profile client, std::unique_ptr<run_stage> stage);
   void take_notification(const rpc::message& notice);

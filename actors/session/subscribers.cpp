@@ -1,5 +1,7 @@
 #include "actors/session/subscribers.hpp"
 
+#include <utility>
+
 #include "actors/session/children.hpp"
 #include "actors/session/methods.hpp"
 #include "actors/session/session.hpp"

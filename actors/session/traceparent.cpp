@@ -19,7 +19,7 @@ std::optional<traceparent> traceparent::parse(std::string_view text) {
   if (is_zero(named.trace_id) || is_zero(named.span_id))
     return std::nullopt;
   constexpr std::string_view odd_digits = "13579bdf";
-  return traceparent{std::move(named), odd_digits.find(text[shape.size() - 1]) != text.npos};
+  return traceparent{std::move(named), odd_digits.contains(text[shape.size() - 1])};
 }
 
 std::string traceparent::to_string() const {

@@ -261,9 +261,7 @@ private:
 } // namespace
 
 std::unique_ptr<connection> read_sqlite_file(const std::filesystem::path& file) {
-  struct flock others {
-    .l_type = F_WRLCK, .l_whence = SEEK_SET
-  };
+  struct flock others{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   if (const descriptor probe{::open(file.c_str(), O_RDONLY | O_CLOEXEC)};
       probe && ::fcntl(probe.get(), F_GETLK, &others) == 0 && others.l_type != F_UNLCK)
     throw failure{failure::cause::busy,

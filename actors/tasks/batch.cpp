@@ -1,5 +1,7 @@
 #include "actors/tasks/batch.hpp"
 
+#include <utility>
+
 #include "actors/tasks/references.hpp"
 #include "config/base/text.hpp"
 

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "actors/runtime/spawn.hpp"
 #include "actors/storage/unknown_outcome.hpp"
 #include "actors/tasks/runner.hpp"

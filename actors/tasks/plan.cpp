@@ -41,7 +41,7 @@ expected<void> find_sources(stage& one, std::span<const stage> earlier) {
   };
   return substitute(one.for_each.text(), note).and_then([&](const auto&) {
     has_item = !one.for_each.empty();
-    return substitute(one.arguments.text(), note).map([](const auto&) {});
+    return substitute(one.arguments.text(), note).transform([](const auto&) {});
   });
 }
 
@@ -94,7 +94,7 @@ std::string describe(const stage& one, size_t number, tier of_tool) {
   return text + "\n" + show_arguments(one.arguments.text(), budget);
 }
 
-tl::unexpected<error> in_stage(const stage& one, const error& cause) {
+std::unexpected<error> in_stage(const stage& one, const error& cause) {
   return fail("Stage \"{}\": {}", one.name, cause.message);
 }
 

@@ -1,5 +1,7 @@
 #include "actors/tasks/task_store.hpp"
 
+#include <utility>
+
 #include "config/base/crypto.hpp"
 
 namespace graph_os::tasks {

@@ -55,7 +55,7 @@ public:
   void submit(builtin_call call) const {
     const auto& record = *call.record;
     system_.run_blocking([*this, approval_id = record.approval_id, approved_by = record.approved_by,
-                          call = std::move(call)]() mutable {
+                          call = std::move(call)] mutable {
       auto now = system_.wall_time();
       auto task = std::make_shared<tasks::new_task>(tasks::new_task{
           random_id(8), call.caller, call.written,

@@ -1,5 +1,7 @@
 // Where a task stops: to store a step, and for a person.
 
+#include <utility>
+
 #include "actors/tasks/runner.hpp"
 #include "actors/tasks/views.hpp"
 #include "config/base/crypto.hpp"

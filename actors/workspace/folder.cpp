@@ -59,9 +59,9 @@ descriptor open_beneath(const descriptor& base, const std::string& path, int fla
 std::vector<std::string_view> steps_of(std::string_view path) {
   auto steps = split(path, "/");
   std::erase(steps, ".");
-  if (path.starts_with('/') || std::ranges::count(steps, "..") > 0)
+  if (path.starts_with('/') || std::ranges::contains(steps, ".."))
     throw problem{cause::bad_argument, "give a path relative to the workspace, without \"..\""};
-  if (path.find('\0') != std::string_view::npos || path.size() >= PATH_MAX)
+  if (path.contains('\0') || path.size() >= PATH_MAX)
     throw problem{cause::bad_argument, "it holds a NUL character or is too long"};
   return steps;
 }
@@ -80,7 +80,7 @@ void require_file(mode_t mode) {
 std::string read_plain_file(const descriptor& base, const std::string& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   auto file = open_beneath(base, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  struct stat status {};
+  struct stat status{};
   check(::fstat(file.get(), &status));
   require_file(status.st_mode);
   if (static_cast<size_t>(status.st_size) > largest_file)
@@ -98,7 +98,7 @@ void add_entries(descriptor opened, const std::string& prefix, std::vector<entry
   int fd = opened.release();
   for (const dirent* one; entries.size() <= most_entries && (one = ::readdir(listing.get()));) {
     std::string_view name = one->d_name;
-    struct stat status {};
+    struct stat status{};
     if (name == "." || name == ".." ||
         ::fstatat(fd, one->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
       continue;
@@ -165,7 +165,7 @@ folder::place folder::locate(std::string_view path, bool make_folders) const {
 
 void folder::replace(const place& at, std::string_view content) {
   int parent = at.parent.get();
-  struct stat old {};
+  struct stat old{};
   bool exists = ::fstatat(parent, at.name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0;
   if (exists)
     require_file(old.st_mode);

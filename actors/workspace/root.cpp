@@ -1,6 +1,7 @@
 #include "actors/workspace/root.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "actors/workspace/folder.hpp"
 #include "config/catalog_file/catalog_file.hpp"

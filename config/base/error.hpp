@@ -1,8 +1,8 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <expected>
 #include <string>
-#include <tl/expected.hpp>
 
 namespace graph_os {
 
@@ -12,17 +12,17 @@ struct error {
 };
 
 template <class T>
-using expected = tl::expected<T, error>;
+using expected = std::expected<T, error>;
 
 /// `return fail("port {} is taken", port);`
 template <class... Ts>
-tl::unexpected<error> fail(fmt::format_string<Ts...> format, Ts&&... values) {
-  return tl::unexpected<error>{error{fmt::format(format, std::forward<Ts>(values)...)}};
+std::unexpected<error> fail(fmt::format_string<Ts...> format, Ts&&... values) {
+  return std::unexpected<error>{error{fmt::format(format, std::forward<Ts>(values)...)}};
 }
 
 /// Passes an error on.
-inline tl::unexpected<error> fail(error cause) {
-  return tl::unexpected<error>{std::move(cause)};
+inline std::unexpected<error> fail(error cause) {
+  return std::unexpected<error>{std::move(cause)};
 }
 
 } // namespace graph_os

@@ -123,7 +123,7 @@ std::string printable(std::string_view text, std::string_view keep) {
                           static_cast<int>(std::min<size_t>(text.size(), 4)), &code);
     if (size <= 0)
       shown += "\uFFFD";
-    else if (!is_hidden(code) || (size == 1 && keep.find(text[0]) != std::string_view::npos))
+    else if (!is_hidden(code) || (size == 1 && keep.contains(text[0])))
       shown += text.substr(0, size);
     else if (code <= 0xFFFF)
       shown += fmt::format("\\u{:04X}", code);

@@ -61,7 +61,7 @@ expected<void> check_target(const child_entry& entry) {
   if (entry.is_stdio() == target.command.empty())
     return fail("its transport is {}, which needs \"{}\"", to_string(entry.transport),
                 entry.is_stdio() ? "command" : "url");
-  if (entry.is_stdio() || is_reference(target.url) || target.url.find("${") != std::string::npos)
+  if (entry.is_stdio() || is_reference(target.url) || target.url.contains("${"))
     return {};
   if (auto url = parse_url(target.url); !url)
     return fail("\"url\" {}", url.error().message);
@@ -187,7 +187,7 @@ expected<void> add_preapproved(const std::filesystem::path& file, std::string_vi
       auto globs = read_list(value.is_null() ? json::array() : value);
       if (!globs)
         return fail("\"preapproved\" {}", globs.error().message);
-      if (std::ranges::find(*globs, glob) != globs->end())
+      if (std::ranges::contains(*globs, glob))
         return std::string{text};
       globs->emplace_back(glob);
       return value.is_array() ? append_json(text, path, dump(glob))
@@ -196,7 +196,7 @@ expected<void> add_preapproved(const std::filesystem::path& file, std::string_vi
     return append_json(text, std::span{path}.first(2),
                        fmt::format("\"preapproved\": [{}]", dump(glob)));
   };
-  return edit_file(file, add).map_error([](const error& cause) {
+  return edit_file(file, add).transform_error([](const error& cause) {
     return error{"the fleet catalog (MCP_CONFIG) cannot be changed: " + cause.message};
   });
 }

@@ -59,8 +59,8 @@ void for_each_value(child_target& target,
   std::string flag;
   for (auto& argument : target.args) {
     // What follows a switch such as --no-auth is not its value.
-    bool takes_value = argument.starts_with('-') && argument.find('=') == std::string::npos &&
-                       !argument.starts_with("--no-");
+    bool takes_value =
+        argument.starts_with('-') && !argument.contains('=') && !argument.starts_with("--no-");
     auto next_flag = takes_value ? argument : "";
     visit(argument.starts_with("--") ? "" : flag, argument);
     flag = next_flag;
@@ -84,7 +84,7 @@ std::vector<std::string_view> literal_credentials(std::string_view key, std::str
   std::erase_if(found, [&](std::string_view part) {
     auto before = value.substr(0, part.data() - value.data());
     auto opened = before.rfind("${");
-    return part.find("${") != std::string_view::npos ||
+    return part.contains("${") ||
            (opened != std::string_view::npos && before.find('}', opened) == std::string_view::npos);
   });
   return found;

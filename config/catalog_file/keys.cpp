@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 3> protocol_names{"auto", "legacy", "mode
 constexpr std::array<std::string_view, 3> isolation_names{"session", "principal", "shared"};
 
 expected<child_transport> read_child_transport(const json& value) {
-  return read_choice(value, transport_names).map([](size_t index) {
+  return read_choice(value, transport_names).transform([](size_t index) {
     return transport_names[index] == "http" ? child_transport::streamable_http
                                             : static_cast<child_transport>(index);
   });
@@ -87,19 +87,19 @@ expected<tier_globs> read_tiers(const json& value) {
 }
 
 expected<void> read_both_timeouts(const json& value, child_entry& entry) {
-  return read_positive_seconds(value).map(
+  return read_positive_seconds(value).transform(
       [&](duration timeout) { entry.call_timeout = entry.initialization_timeout = timeout; });
 }
 
 template <class Field, class Value>
-entry_key policy(std::string_view name, Field child_entry::*field,
+entry_key policy(std::string_view name, Field child_entry::* field,
                  expected<Value> (*read)(const json&)) {
   return {name,
           [=](const json& value, child_entry& entry) { return store(entry.*field, read(value)); }};
 }
 
 template <class Value>
-entry_key target(std::string_view name, Value child_target::*field,
+entry_key target(std::string_view name, Value child_target::* field,
                  expected<Value> (*read)(const json&)) {
   return {name,
           [=](const json& value, child_entry& entry) {

@@ -38,7 +38,7 @@ expected<std::string> expand(std::string_view key, std::string_view value, const
       value, [&](const placeholder& part) { return fill(part, source, secret_values); });
   if (!expanded)
     return expanded;
-  if (expanded->find('\0') != std::string::npos)
+  if (expanded->contains('\0'))
     return fail("a secret holds a NUL character, which cannot be passed to a child");
   for (auto credential : find_credentials(key, *expanded))
     secret_values.emplace_back(credential);
@@ -77,9 +77,10 @@ expected<launch> resolve(const child_entry& entry, const secrets& source) {
   expected<void> outcome;
   for_each_value(child, [&](std::string_view key, std::string& value) {
     if (outcome)
-      outcome = expand(key, value, source, child.secret_values).map([&](std::string expanded) {
-        value = std::move(expanded);
-      });
+      outcome =
+          expand(key, value, source, child.secret_values).transform([&](std::string expanded) {
+            value = std::move(expanded);
+          });
   });
   if (outcome && !entry.is_stdio())
     outcome = check_request(child);

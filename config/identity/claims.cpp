@@ -130,7 +130,7 @@ expected<token_policy> read_policy(const settings& values) {
 expected<caller> read_claims(const json& claims, const token_policy& policy, timestamp now) {
   if (string_member(claims, "iss") != policy.issuer)
     return fail("the token is from another issuer");
-  if (std::ranges::count(strings_of(member(claims, "aud")), policy.audience) == 0)
+  if (!std::ranges::contains(strings_of(member(claims, "aud")), policy.audience))
     return fail("the token is for another audience");
   const auto& expiry = member(claims, "exp");
   if (!expiry.is_number())

@@ -72,7 +72,7 @@ std::string decoded_segment(std::string_view segment) {
 json json_segment(std::string_view segment) {
   auto text = decoded_segment(segment);
   // The parser would take a NUL for the end.
-  return text.find('\0') == std::string::npos ? json::parse(text, nullptr, false) : json{};
+  return !text.contains('\0') ? json::parse(text, nullptr, false) : json{};
 }
 
 bool is_access_token_type(const json& header) {

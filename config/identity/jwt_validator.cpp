@@ -16,9 +16,9 @@ constexpr auto local_key_lifetime = 30s;
 constexpr auto early_read_interval = 5s;
 constexpr auto early_read_burst = 2 * early_read_interval;
 
-tl::unexpected<token_error> refused(std::string message,
-                                    token_error::kind cause = token_error::kind::invalid) {
-  return tl::unexpected{token_error{cause, std::move(message)}};
+std::unexpected<token_error> refused(std::string message,
+                                     token_error::kind cause = token_error::kind::invalid) {
+  return std::unexpected{token_error{cause, std::move(message)}};
 }
 
 } // namespace
@@ -65,8 +65,7 @@ token_result jwt_validator::authenticate(std::string_view text, timestamp now) {
     return refused(token.error().message);
   if (!is_known_algorithm(token->algorithm) ||
       (source_.remote && token->algorithm.starts_with("HS")) ||
-      (!policy_.algorithms.empty() &&
-       std::ranges::count(policy_.algorithms, token->algorithm) == 0))
+      (!policy_.algorithms.empty() && !std::ranges::contains(policy_.algorithms, token->algorithm)))
     return refused("the token is signed with an algorithm that is not accepted");
   // The claims come first: a token that they rule out costs no signature check and no fetch.
   auto claimed = read_claims(token->claims, policy_, now);
@@ -83,7 +82,7 @@ token_result jwt_validator::authenticate(std::string_view text, timestamp now) {
       })) {
     auto read = look_for_new_keys(now);
     auto added = candidates(*token);
-    std::erase_if(added, [&](const key_ptr& key) { return std::ranges::count(known, key) > 0; });
+    std::erase_if(added, [&](const key_ptr& key) { return std::ranges::contains(known, key); });
     if (auto verified = try_keys(text, *token, added, who, now))
       return verified;
     if (!read && source_.remote && known.empty())
@@ -131,7 +130,8 @@ expected<void> jwt_validator::refresh_keys(timestamp now) {
 }
 
 expected<void> jwt_validator::read_keys(timestamp now) {
-  last_read_ = source_.read().map([&](key_set keys) { cache_.replace_keys(std::move(keys)); });
+  last_read_ =
+      source_.read().transform([&](key_set keys) { cache_.replace_keys(std::move(keys)); });
   keys_due_ = now + (source_.remote && last_read_ ? remote_key_lifetime : local_key_lifetime);
   ++reads_;
   return last_read_;

@@ -31,7 +31,7 @@ expected<std::string> discover_jwks_uri(const http_fetcher& fetcher, const std::
 key_source named_source(std::string_view setting, bool remote,
                         std::function<expected<key_set>()> read) {
   return {[=] {
-            return read().map_error([&](const error& cause) {
+            return read().transform_error([&](const error& cause) {
               return error{fmt::format("{}: {}", setting, cause.message)};
             });
           },

@@ -112,13 +112,13 @@ verification_key::~verification_key() {
 }
 
 bool verification_key::allows(std::string_view algorithm) const {
-  return std::ranges::find(algorithms, algorithm) != algorithms.end();
+  return std::ranges::contains(algorithms, algorithm);
 }
 
 expected<key_set> hmac_key(std::string_view secret) {
   if (secret.size() < 32)
     return fail("the secret must be 32 bytes or more");
-  if (secret.find("-----BEGIN") != std::string_view::npos)
+  if (secret.contains("-----BEGIN"))
     return fail("this is a PEM key, not an HMAC secret; use AUTH_JWT_PUBLIC_KEY");
   auto key = std::make_shared<verification_key>();
   key->algorithms = {"HS256", "HS384", "HS512"};

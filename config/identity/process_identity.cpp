@@ -114,7 +114,7 @@ private:
     auto client = *client_;
     return store(client.client_secret, secrets_->resolve(client.client_secret))
         .and_then([&] { return request_client_token(secrets_->fetcher(), client); })
-        .map([](const oauth_token& token) { return token.access_token; });
+        .transform([](const oauth_token& token) { return token.access_token; });
   }
 
   expected<caller_ptr> obtain(timestamp now) const {
@@ -178,7 +178,7 @@ expected<identity_source> choose_identity(const settings& values) {
   if (by_reference && by_client)
     return fail("KG_AUTH_TOKEN_REF and KG_IDENTITY_OAUTH2 are both set; keep exactly one");
   if (by_reference || by_client)
-    return read_policy(values).map([&](const token_policy&) {
+    return read_policy(values).transform([&](const token_policy&) {
       return by_client ? identity_source::client_credentials : identity_source::token_reference;
     });
   if (auto reason = why_not_local(values); !reason.empty())
@@ -199,14 +199,14 @@ expected<std::shared_ptr<process_identity>> start_identity(const settings& value
   if (*chosen == identity_source::local)
     return bootstrap_local(now)
         .and_then([&](const caller& who) { return own_caller(who, most, random_id()); })
-        .map([](const caller_ptr& who) { return std::make_shared<local_identity>(who); });
+        .transform([](const caller_ptr& who) { return std::make_shared<local_identity>(who); });
 
   auto validator =
       check_secrets(values, *source).and_then([&] { return jwt_validator::make(values, source); });
   if (!validator)
     return fail(validator.error());
   auto identity = std::make_shared<issued_identity>(values, source, *validator, most);
-  return identity->renew(now).map([&] { return identity; });
+  return identity->renew(now).transform([&] { return identity; });
 }
 
 expected<scope_set> parse_scopes(std::string_view names) {

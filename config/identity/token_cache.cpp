@@ -37,7 +37,7 @@ caller_ptr token_cache::find(std::string_view token, timestamp now) const {
 void token_cache::insert(std::string_view token, caller_ptr who, const key_ptr& key) {
   std::scoped_lock lock{mutex_};
   // The key may have gone while the signature was checked.
-  if (std::ranges::find(keys_, key) == keys_.end())
+  if (!std::ranges::contains(keys_, key))
     return;
   if (bytes_ >= max_bytes_)
     make_room();
@@ -81,7 +81,7 @@ void token_cache::replace_keys(key_set keys) {
   if (keys == keys_)
     return;
   keys_ = std::move(keys);
-  drop_if([&](const entry& kept) { return std::ranges::find(keys_, kept.key) == keys_.end(); });
+  drop_if([&](const entry& kept) { return !std::ranges::contains(keys_, kept.key); });
 }
 
 } // namespace graph_os::config

@@ -23,7 +23,7 @@ struct token_error {
   std::string message;
 };
 
-using token_result = tl::expected<caller_ptr, token_error>;
+using token_result = std::expected<caller_ptr, token_error>;
 
 /// Checks bearer tokens. Safe to share between threads.
 class token_validator {

@@ -13,7 +13,7 @@ namespace {
 using word_list = std::initializer_list<std::string_view>;
 
 bool is_among(std::string_view word, word_list words) {
-  return std::ranges::find(words, word) != words.end();
+  return std::ranges::contains(words, word);
 }
 
 bool starts_with_any(std::string_view text, word_list starts) {
@@ -50,11 +50,11 @@ bool is_plain_value(std::string_view value) {
          is_among(lower(value), {"true", "false", "none", "enabled", "disabled", "required",
                                  "optional", "default", "bearer", "basic", "oauth", "oauth2"}) ||
          starts_with_any(value, {"~/", "./", "/run/", "/etc/", "/home/", "/var/"}) ||
-         (value.starts_with('/') && value.find('.') != std::string_view::npos);
+         (value.starts_with('/') && value.contains('.'));
 }
 
 bool has_token_prefix(std::string_view value) {
-  return value.size() >= 20 && value.find(' ') == std::string_view::npos &&
+  return value.size() >= 20 && !value.contains(' ') &&
          starts_with_any(value, {"ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "sk-", "sk_live_",
                                  "sk_test_", "rk_live_", "xoxb-", "xoxp-", "xapp-", "AIza", "ntn_",
                                  "hf_", "sbp_", "tvly-", "eyJ"});
@@ -138,7 +138,7 @@ std::vector<std::string_view> find_credentials(std::string_view key, std::string
     credential = true;
     value = trim(value.substr(value.find(' ')));
   }
-  if (value.find("://") != std::string_view::npos)
+  if (value.contains("://"))
     return url_credentials(value);
   if (has_token_prefix(value) || (credential && !is_plain_value(value)))
     return {value};

@@ -41,7 +41,7 @@ std::string escaped(const std::string& text, const escape_style& style) {
     auto unit = rest.substr(0, unit_size(rest));
     rest.remove_prefix(unit.size());
     bool is_code = unit.size() == 6;
-    if (is_code || style.as_code.find(unit.back()) != std::string_view::npos) {
+    if (is_code || style.as_code.contains(unit.back())) {
       auto code = is_code ? std::stoi(std::string{unit.substr(2)}, nullptr, 16) : unit.back();
       result += fmt::format(fmt::runtime(style.upper_hex ? "\\u{:04X}" : "\\u{:04x}"), code);
     } else {

@@ -37,7 +37,7 @@ void remember_secret(std::string_view secret, std::string_view source) {
   auto& known = registry();
   std::scoped_lock lock{known.mutex};
   auto& values = known.by_source[std::string{source.empty() ? secret : source}];
-  if (std::ranges::find(values, secret) != values.end())
+  if (std::ranges::contains(values, secret))
     return;
   if (values.size() == values_per_source)
     values.erase(values.begin());

@@ -84,8 +84,8 @@ expected<std::string> secrets::read(std::string_view reference) const {
     return read_vault(location);
   if (reference.starts_with("file://"))
     return read_file(absolute_path(location, config_folder_, environment_), 1 << 20)
-        .map(without_bom_and_newline)
-        .map_error(unreadable);
+        .transform(without_bom_and_newline)
+        .transform_error(unreadable);
   if (reference.starts_with("env://")) {
     if (!environment_.contains(location))
       return fail("is not set");

@@ -14,11 +14,11 @@ constexpr std::string_view secret_suffix = ".secret";
 constexpr size_t largest_secret = 1 << 20;
 
 expected<fs::path> secret_file(const fs::path& folder, std::string_view name) {
-  return check_secret_name(name).map(
+  return check_secret_name(name).transform(
       [&] { return folder / fmt::format("{}{}", name, secret_suffix); });
 }
 
-tl::unexpected<error> store_failure(std::string_view cause) {
+std::unexpected<error> store_failure(std::string_view cause) {
   return fail("the secret store in the state folder cannot be used: {}", cause);
 }
 
@@ -107,7 +107,7 @@ expected<std::string> secret_store::update(std::string_view name, const change& 
   if (!lock)
     return fail(lock.error());
   return get(name).and_then(make).and_then([&](const std::string& value) {
-    return write_secret(*file, value).map([&] { return value; });
+    return write_secret(*file, value).transform([&] { return value; });
   });
 }
 

@@ -72,8 +72,8 @@ expected<std::string> append_json(std::string_view text, std::span<const std::st
   bool closer_on_own_line = text.find_first_of("\r\n", end) < closer.offset;
 
   std::string added;
-  if (closer_on_own_line || item.find('\n') != std::string_view::npos) {
-    std::string newline = text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
+  if (closer_on_own_line || item.contains('\n')) {
+    std::string newline = !text.contains("\r\n") ? "\n" : "\r\n";
     auto outer = indent_at(text, closer.offset);
     auto inner = empty ? outer + "  " : indent_at(text, (*tokens)[1].offset);
     for (auto line : split(item, "\n"))
@@ -92,7 +92,7 @@ expected<std::string> append_json(std::string_view text, std::span<const std::st
 
 expected<std::string> replace_json(std::string_view text, std::span<const std::string> path,
                                    std::string_view value) {
-  return locate(text, path).map([&](const std::vector<json_token>& tokens) {
+  return locate(text, path).transform([&](const std::vector<json_token>& tokens) {
     return fmt::format("{}{}{}", text.substr(0, tokens.front().offset), value,
                        text.substr(tokens.back().end()));
   });
@@ -112,7 +112,7 @@ expected<void> edit_file(const std::filesystem::path& file,
   return read_file(target)
       .and_then(change)
       .and_then([&](const std::string& edited) { return write_file(target, edited); })
-      .map([&] { std::filesystem::permissions(target, mode, cause); });
+      .transform([&] { std::filesystem::permissions(target, mode, cause); });
 }
 
 } // namespace graph_os::config

@@ -42,10 +42,9 @@ expected<std::vector<json_token>> tokenize_json(std::string_view text) {
         return fail_at(text, at, "this comment is never closed");
       at += end + 2;
     } else {
-      auto size = rest[0] == '"' ? quoted_size(rest)
-                  : punctuation.find(rest[0]) != std::string_view::npos
-                      ? 1
-                      : rest.find_first_of(" \t\r\n{}[],:\"/", 1);
+      auto size = rest[0] == '"'                  ? quoted_size(rest)
+                  : punctuation.contains(rest[0]) ? 1
+                                                  : rest.find_first_of(" \t\r\n{}[],:\"/", 1);
       if (size == 0)
         return fail_at(text, at, "this string is not closed on its line");
       tokens.push_back({at, rest.substr(0, size)});
@@ -55,7 +54,7 @@ expected<std::vector<json_token>> tokenize_json(std::string_view text) {
   return tokens;
 }
 
-tl::unexpected<error> fail_at(std::string_view text, size_t offset, std::string_view cause) {
+std::unexpected<error> fail_at(std::string_view text, size_t offset, std::string_view cause) {
   size_t line = 1;
   size_t column = 1;
   for (size_t i = bom_size(text); i < std::min(offset, text.size()); ++i) {

@@ -26,6 +26,6 @@ struct json_token {
 expected<std::vector<json_token>> tokenize_json(std::string_view text);
 
 /// An error that starts with the line and column of `offset` in `text`.
-tl::unexpected<error> fail_at(std::string_view text, size_t offset, std::string_view cause);
+std::unexpected<error> fail_at(std::string_view text, size_t offset, std::string_view cause);
 
 } // namespace graph_os::config

@@ -18,8 +18,7 @@ constexpr std::string_view reference_rule =
 bool holds_password(std::string_view url) {
   auto rest = url.substr(url.find("://") + 3);
   auto at = rest.substr(0, rest.find('/')).find('@');
-  return (at != std::string_view::npos && rest.find(':') < at) ||
-         rest.find("password=") != std::string_view::npos;
+  return (at != std::string_view::npos && rest.find(':') < at) || rest.contains("password=");
 }
 
 } // namespace
@@ -29,7 +28,8 @@ std::string_view to_string(profile value) {
 }
 
 expected<std::string> read_trimmed(const json& value) {
-  return read_text(value).map([](const std::string& text) { return std::string{trim(text)}; });
+  return read_text(value).transform(
+      [](const std::string& text) { return std::string{trim(text)}; });
 }
 
 expected<std::string> read_reference(const json& value) {
@@ -40,13 +40,14 @@ expected<std::string> read_reference(const json& value) {
 }
 
 expected<std::string> read_url(const json& value) {
-  return read_trimmed(value).and_then(
-      [](const std::string& url) { return parse_url(url).map([&](const auto&) { return url; }); });
+  return read_trimmed(value).and_then([](const std::string& url) {
+    return parse_url(url).transform([&](const auto&) { return url; });
+  });
 }
 
 expected<std::string> read_secure_url(const json& value) {
   return read_trimmed(value).and_then(
-      [](const std::string& url) { return check_secure_url(url).map([&] { return url; }); });
+      [](const std::string& url) { return check_secure_url(url).transform([&] { return url; }); });
 }
 
 expected<uint16_t> read_port(const json& value) {
@@ -61,7 +62,7 @@ expected<profile> read_profile(const json& value) {
 
 expected<transport> read_transport(const json& value) {
   constexpr std::array<std::string_view, 3> names{"stdio", "streamable-http", "http"};
-  return read_choice(value, names).map([](size_t index) {
+  return read_choice(value, names).transform([](size_t index) {
     return index == 0 ? transport::stdio : transport::streamable_http;
   });
 }
@@ -70,14 +71,16 @@ expected<log::level> read_log_level(const json& value) {
   // Other programs read LOG_LEVEL too, so their usual words must not stop this one.
   constexpr std::array<std::string_view, 8> names{"debug", "info",   "warning", "error",
                                                   "trace", "notice", "warn",    "critical"};
-  return read_choice(value, names).map([](size_t index) {
+  return read_choice(value, names).transform([](size_t index) {
     return static_cast<log::level>(index % 4);
   });
 }
 
 expected<log_format> read_log_format(const json& value) {
   constexpr std::array<std::string_view, 2> names{"text", "json"};
-  return read_choice(value, names).map([](size_t index) { return static_cast<log_format>(index); });
+  return read_choice(value, names).transform([](size_t index) {
+    return static_cast<log_format>(index);
+  });
 }
 
 expected<scope_map> read_scope_map(const json& value) {

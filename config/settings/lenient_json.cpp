@@ -31,9 +31,9 @@ std::string syntax_cause(std::string_view message) {
   message.remove_prefix(message.find(" - ") + 3);
   if (message.starts_with("invalid literal"))
     return "unexpected text; keys and strings go in straight double quotes";
-  if (message.find("UTF-8") != std::string_view::npos)
+  if (message.contains("UTF-8"))
     return "this text is not UTF-8; save the file as UTF-8";
-  if (message.find("backslash") != std::string_view::npos)
+  if (message.contains("backslash"))
     return "a backslash in a string must be written twice";
   if (message.starts_with("unexpected end"))
     return "the text ends too early; a closing bracket is missing";
@@ -72,7 +72,7 @@ expected<json> parse_lenient(std::string_view text) {
     return fail_at(text, 0, "it is empty; write {} if it should say nothing");
   try {
     auto value = json::parse(strict_json(*tokens));
-    return check_structure(text, *tokens).map([&] { return std::move(value); });
+    return check_structure(text, *tokens).transform([&] { return std::move(value); });
   } catch (const json::parse_error& cause) {
     auto after = std::ranges::upper_bound(*tokens, cause.byte - 1, {}, &json_token::offset);
     return fail_at(text, std::prev(after)->offset, syntax_cause(cause.what()));

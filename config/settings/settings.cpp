@@ -41,7 +41,7 @@ expected<fs::path> find_folder(const string_map& environment, std::string_view o
 void apply_defaults(settings& values) {
   for (const auto& row : settings_table())
     if (!row.default_text.empty())
-      row.read(row.default_text, values.config_folder, values);
+      row.read(row.default_text, values.config_folder, values).value();
 }
 
 /// Empty text leaves a setting unset, as a template or a compose file does with what it lacks.

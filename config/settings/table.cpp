@@ -10,24 +10,24 @@ using std::string_view;
 using std::filesystem::path;
 
 template <class T>
-setting_row row(string_view name, T settings::*field, string_view type,
+setting_row row(string_view name, T settings::* field, string_view type,
                 expected<T> (*read)(const json&), string_view default_text, string_view help) {
   return {{name, type, default_text, help}, [=](const json& value, const path&, settings& into) {
             return store(into.*field, read(value));
           }};
 }
 
-setting_row reference_row(string_view name, std::string settings::*field, string_view help) {
+setting_row reference_row(string_view name, std::string settings::* field, string_view help) {
   auto result = row(name, field, "reference", read_reference, "", help);
   result.reference = field;
   return result;
 }
 
-setting_row path_row(string_view name, path settings::*field, string_view default_text,
+setting_row path_row(string_view name, path settings::* field, string_view default_text,
                      string_view help) {
   return {{name, "path", default_text, help},
           [=](const json& value, const path& base, settings& into) {
-            return read_trimmed(value).map([&](const std::string& text) {
+            return read_trimmed(value).transform([&](const std::string& text) {
               into.*field = absolute_path(text, base, into.environment);
             });
           }};

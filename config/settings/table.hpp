@@ -13,7 +13,7 @@ struct setting_row : setting_description {
       read;
 
   /// The field, when it holds a secret reference.
-  std::string settings::*reference = nullptr;
+  std::string settings::* reference = nullptr;
 };
 
 const std::vector<setting_row>& settings_table();

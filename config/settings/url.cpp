@@ -12,7 +12,7 @@ bool is_loopback(std::string_view host) {
   if (host.starts_with('[') && host.ends_with(']'))
     host = host.substr(1, host.size() - 2);
   auto name = lower(host);
-  if (name.find('\0') != std::string::npos)
+  if (name.contains('\0'))
     return false;
   if (in_addr address{}; inet_pton(AF_INET, name.c_str(), &address) == 1)
     return ntohl(address.s_addr) >> 24 == 127;

@@ -30,10 +30,10 @@ std::optional<double> number_up_to(std::string_view text, double most) {
 /// Reads JSON text that stands for a list or an object, as a variable has to hold them.
 expected<json> unwrapped(const json& value, char opener) {
   if (value.is_string() && trim(value.get_ref<const std::string&>()).starts_with(opener))
-    return parse_lenient(value.get_ref<const std::string&>()).map_error([](const error& cause) {
-      return error{"is not valid JSON: " + cause.message};
-    });
-  return expected<json>{tl::in_place, value};
+    return parse_lenient(value.get_ref<const std::string&>())
+        .transform_error(
+            [](const error& cause) { return error{"is not valid JSON: " + cause.message}; });
+  return expected<json>{std::in_place, value};
 }
 
 } // namespace
@@ -55,7 +55,7 @@ expected<std::string> read_text(const json& value) {
     return dump(value);
   if (!value.is_string())
     return fail("must be text");
-  if (value.get_ref<const std::string&>().find('\0') != std::string::npos)
+  if (value.get_ref<const std::string&>().contains('\0'))
     return fail("must not hold a NUL character");
   return value.get<std::string>();
 }
@@ -201,11 +201,11 @@ expected<oauth_client> read_oauth_client(const json& value) {
     if (key == "extra_params")
       stored = store(client.extra_params, read_text_map(item));
     else if (key == "token_auth_style")
-      stored = read_choice(item, styles).map([&](size_t index) {
+      stored = read_choice(item, styles).transform([&](size_t index) {
         client.token_auth_style = styles[index % 2];
       });
     else if (key == "scope")
-      stored = read_list(item).map(
+      stored = read_list(item).transform(
           [&](const auto& names) { client.scope = fmt::to_string(fmt::join(names, " ")); });
     else
       stored = store(*texts.at(key), read_text(item));

@@ -43,7 +43,7 @@ expected<size_t> read_choice(const json& value, std::span<const std::string_view
 
 template <class Enum>
 expected<Enum> read_enum(const json& value, std::span<const std::string_view> names) {
-  return read_choice(value, names).map([](size_t index) { return static_cast<Enum>(index); });
+  return read_choice(value, names).transform([](size_t index) { return static_cast<Enum>(index); });
 }
 
 /// The members of `object` under their spelling in `known`, whatever their letter case. A key one

@@ -18,7 +18,7 @@ void check_value(std::string_view key, const std::string& value) {
       value, [](const config::placeholder& part) { return std::string{part.text}; });
   require(kept == value, "placeholders lie side by side within their value");
   for (auto credential : config::literal_credentials(key, value))
-    require(value.find(credential) != value.npos, "a credential is a part of its value");
+    require(value.contains(credential), "a credential is a part of its value");
 }
 
 void check_entry(config::child_entry entry) {

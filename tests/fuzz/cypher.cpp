@@ -74,8 +74,8 @@ void check_plan(unchanging_graph& graph, std::string_view condition) {
     return;
   auto scanned = rows(fmt::format("WITH a, r, b, [0, {}\n][1] AS keep WHERE keep", condition));
   auto words = lower(condition);
-  require(scanned.empty() || planned == scanned || words.find("rand") != words.npos ||
-              words.find("timestamp") != words.npos,
+  require(scanned.empty() || planned == scanned || words.contains("rand") ||
+              words.contains("timestamp"),
           "a plan does not change the rows");
 }
 

@@ -26,7 +26,7 @@ struct second_opinion {
     };
     value = json::parse(text, watch, false);
     // It skips a byte order mark and stops at a NUL, and neither is JSON.
-    is_json = !value.is_discarded() && !text.starts_with('\xEF') && text.find('\0') == text.npos;
+    is_json = !value.is_discarded() && !text.starts_with('\xEF') && !text.contains('\0');
   }
 
   json value;
@@ -41,7 +41,7 @@ bool only_past_nlohmann(std::string_view text) {
     std::ignore = json::parse(text);
     return false;
   } catch (const json::exception& cause) {
-    return cause.id == 406 || std::string_view{cause.what()}.find("surrogate U+") != text.npos;
+    return cause.id == 406 || std::string_view{cause.what()}.contains("surrogate U+");
   }
 }
 
@@ -66,7 +66,7 @@ void check_message(const rpc::message& read, const json& whole) {
     return;
   }
   require(read.is_request() == whole.contains("id"), "a request is what has an id");
-  require(read.method == whole["method"], "the method is the message's");
+  require(json(read.method) == whole["method"], "the method is the message's");
   auto params = wire::writer{}.add_all(read.params).finish();
   auto passed_on = json::parse(rpc::request(read.id, read.method, params));
   require(passed_on["method"] == whole["method"] &&
@@ -74,7 +74,7 @@ void check_message(const rpc::message& read, const json& whole) {
           "a message that is passed on says the same");
 }
 
-void check_reading(const tl::expected<rpc::message, rpc::rejection>& read, const json* whole) {
+void check_reading(const std::expected<rpc::message, rpc::rejection>& read, const json* whole) {
   if (!read)
     check_rejection(read.error());
   else if (whole)

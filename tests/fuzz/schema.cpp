@@ -45,7 +45,7 @@ void schema(std::string_view input) {
       return;
   }
   // References and dialects depend on where a schema stands.
-  if (dump(source).find("\"$") == std::string::npos)
+  if (!dump(source).contains("\"$"))
     check_wrapped(source, values, verdicts);
 }
 

@@ -57,7 +57,7 @@ event_stream read_plainly(std::string_view bytes) {
       type = value;
     } else if (name == "data") {
       data += value + '\r';
-    } else if (name == "id" && value.find('\0') == value.npos) {
+    } else if (name == "id" && !value.contains('\0')) {
       id = value;
     }
   }

@@ -2,6 +2,9 @@
 # Inside a Debian root with a fresh clone: the README's commands, as a new user types them.
 set -euxo pipefail
 
+# The user has Node and micromamba, and no compiler.
+PATH=$PATH:/opt/node/bin:/opt/micromamba
+
 cd /src/graph-os
 tools/quickstart
 

@@ -3,6 +3,7 @@
 # bubblewrap. Sourcing this file restarts the script in a mount namespace, so no mount outlives it.
 
 ((EUID == 0)) || die "run this as root"
+command -v micromamba >/dev/null || die "this needs micromamba, with which the roots get GCC and CMake"
 [[ ${OWN_MOUNTS:-} ]] || OWN_MOUNTS=1 exec unshare --mount "tools/${0##*/}" "$@"
 shopt -s inherit_errexit
 
@@ -10,6 +11,9 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/graph-os/packages
 export PATH=$PATH:/usr/sbin:/sbin BUILDAH_ISOLATION=chroot CONTAINERS_STORAGE_CONF=$cache/storage.conf
 # What every root gets of this machine, read-only, as FROM:TO.
 lent=()
+# What the builds in them get: the compiler cache's settings, and the authorities that this machine trusts.
+for_builds=("$cache/ccache.conf:/etc/ccache.conf" "$cache/condarc:/etc/conda/condarc"
+  /etc/ssl/certs/ca-certificates.crt:/opt/ca.pem)
 
 forget_roots() {
   rm -rf --one-file-system "$cache"
@@ -42,12 +46,7 @@ copy_node() {
 make_images() {
   if ! has_image base; then
     say "Making a Debian 12 root"
-    # With another revision of libc's headers than this machine's, nothing in its compiler cache fits.
-    # shellcheck disable=SC2016
-    dpkg-query --show --showformat 'Package: src:glibc\nPin: version ${Version}\nPin-Priority: 990\n' \
-      libc-bin >"$cache/pin"
-    mmdebstrap --quiet --variant=minbase --setup-hook="upload $cache/pin /etc/apt/preferences" \
-      bookworm "$cache/base.tar"
+    mmdebstrap --quiet --variant=minbase bookworm "$cache/base.tar"
     import_image base "$cache/base.tar"
     rm "$cache/base.tar"
   fi
@@ -56,9 +55,14 @@ make_images() {
     copy_node "$cache/node/usr/local"
     import_image node "$cache/node"
   fi
+  if ! has_image micromamba; then
+    install -D "$(command -v micromamba)" "$cache/micromamba/usr/bin/micromamba"
+    ln -sfn usr/bin "$cache/micromamba/bin"
+    import_image micromamba "$cache/micromamba"
+  fi
 }
 
-# Builds in the roots use this machine's compiler cache, so an unchanged file is not compiled again.
+# Builds in the roots share this machine's compiler cache, so an unchanged file is not compiled again.
 share_compiler_cache() {
   compiler_cache=$(ccache --get-config cache_dir)
   mkdir -p "$compiler_cache"
@@ -66,6 +70,7 @@ share_compiler_cache() {
 cache_dir = /opt/ccache
 base_dir = /src
 hash_dir = false
+compiler_check = content
 max_size = $(ccache --get-config max_size)
 sloppiness = $(ccache --get-config sloppiness)
 CONF
@@ -85,6 +90,7 @@ runroot = "$cache/run"
 CONF
   make_images
   share_compiler_cache
+  echo "ssl_verify: /opt/ca.pem" >"$cache/condarc"
   local modules
   modules=$(node --print 'module.paths.find((folder) => fs.existsSync(folder + "/@modelcontextprotocol"))')
   lent=("$PWD/tests:/opt/suite/tests" "$PWD/package.json:/opt/suite/package.json"
@@ -100,11 +106,12 @@ clean_up() {
 
 # build_image [TARGET]: builds docker/Dockerfile, and prints the image's name.
 build_image() {
-  local name=localhost/graph-os:${1:-default}
+  local name=localhost/graph-os:${1:-default} volumes=("${for_builds[@]/%/:ro}")
   # OCI's format has no health check.
   buildah build --format docker --layers --pull-never --file docker/Dockerfile --tag "$name" \
     ${1:+--target "$1"} --build-arg BASE=localhost/base --build-arg NODE=localhost/node \
-    --volume "$compiler_cache:/opt/ccache" --volume "$cache/ccache.conf:/etc/ccache.conf:ro" . >&2
+    --build-arg MICROMAMBA=localhost/micromamba \
+    --volume "$compiler_cache:/opt/ccache" "${volumes[@]/#/--volume=}" . >&2
   echo "$name"
 }
 
@@ -142,15 +149,12 @@ in_root() {
   # bubblewrap would make these for root alone.
   install -d "$1"/opt/{suite,shared}
   local pair options=()
-  for pair in "${lent[@]}"; do options+=(--ro-bind "${pair%:*}" "${pair##*:}"); done
-  [[ -z ${NODE_EXTRA_CA_CERTS:-} ]] ||
-    options+=(--ro-bind "$NODE_EXTRA_CA_CERTS" /opt/ca.pem --setenv NODE_EXTRA_CA_CERTS /opt/ca.pem)
+  for pair in "${lent[@]}" "${for_builds[@]}"; do options+=(--ro-bind "${pair%:*}" "${pair##*:}"); done
   bwrap --bind "$1" / --dev /dev --proc /proc --unshare-pid --die-with-parent --chdir / --clearenv \
     --setenv PATH /usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin --setenv HOME /root \
-    --setenv LANG C.UTF-8 --setenv DEBIAN_FRONTEND noninteractive \
+    --setenv LANG C.UTF-8 --setenv DEBIAN_FRONTEND noninteractive --setenv NODE_EXTRA_CA_CERTS /opt/ca.pem \
     --ro-bind /etc/resolv.conf /etc/resolv.conf --ro-bind /etc/hosts /etc/hosts \
-    --bind "$compiler_cache" /opt/ccache --ro-bind "$cache/ccache.conf" /etc/ccache.conf \
-    "${options[@]}" "${@:2}"
+    --bind "$compiler_cache" /opt/ccache "${options[@]}" "${@:2}"
 }
 
 # boot FOLDER SCRIPT [NSPAWN OPTION...]: starts systemd there, with only loopback, until the script ends.

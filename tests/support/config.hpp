@@ -42,7 +42,7 @@ struct scratch_home {
   std::filesystem::path write(std::string_view name, std::string_view content) const {
     auto file = folder / ".config/agent-utilities" / name;
     create_directories(file.parent_path());
-    write_file(file, content);
+    write_file(file, content).value();
     return file;
   }
 

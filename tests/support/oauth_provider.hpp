@@ -41,8 +41,7 @@ public:
 private:
   config::fetch_response issue(const config::fetch_request& request) const {
     auto live = fmt::format("=refresh-{}&", token_requests.size());
-    if (request.body.find("=refresh_token") != std::string::npos &&
-        request.body.find(live) == std::string::npos)
+    if (request.body.contains("=refresh_token") && !request.body.contains(live))
       return {400, {}, R"({"error":"invalid_grant"})"};
     token_requests.push_back(request);
     return {200,

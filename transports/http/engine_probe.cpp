@@ -1,5 +1,7 @@
 #include "transports/http/engine_probe.hpp"
 
+#include <utility>
+
 namespace graph_os::http {
 namespace {
 
@@ -40,7 +42,7 @@ void engine_probe::settle(bool answered, bool ended) {
   valid_until_ = ended ? system_.now() + answer_lifetime : instant::max();
   auto told = std::exchange(waiting_, {});
   lock.unlock();
-  for (const auto& tell : told)
+  for (auto& tell : told)
     tell(answered);
 }
 

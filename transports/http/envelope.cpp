@@ -8,14 +8,14 @@ namespace {
 
 constexpr auto modern_name = mcp::to_string(mcp::modern);
 
-tl::unexpected<rpc::failure> mismatch(std::string_view header, std::string_view value) {
-  return tl::unexpected{rpc::make_failure(
+std::unexpected<rpc::failure> mismatch(std::string_view header, std::string_view value) {
+  return std::unexpected{rpc::make_failure(
       rpc::header_mismatch, fmt::format("Header mismatch: the {} header {}", header,
                                         value.empty() ? "is missing" : "does not match the body"))};
 }
 
-tl::expected<destination, rpc::failure> check_sessionless(const rpc::message& request,
-                                                          const mcp_headers& headers) {
+std::expected<destination, rpc::failure> check_sessionless(const rpc::message& request,
+                                                           const mcp_headers& headers) {
   auto version = request.meta[mcp::meta::protocol_version];
   if (wire::is_string(version) && !wire::equals(version, headers.version))
     return mismatch("MCP-Protocol-Version", headers.version);
@@ -33,8 +33,8 @@ tl::expected<destination, rpc::failure> check_sessionless(const rpc::message& re
 
 } // namespace
 
-tl::expected<destination, rpc::failure> destination_of(const rpc::message& message,
-                                                       const mcp_headers& headers) {
+std::expected<destination, rpc::failure> destination_of(const rpc::message& message,
+                                                        const mcp_headers& headers) {
   if (message.is_request() && message.names_revision())
     return check_sessionless(message, headers);
   if (message.is_request() && message.method == "initialize")
@@ -42,11 +42,11 @@ tl::expected<destination, rpc::failure> destination_of(const rpc::message& messa
   if (headers.version == modern_name && headers.session.empty()) {
     if (message.type != rpc::message::kind::response)
       return destination::sessionless;
-    return tl::unexpected{rpc::make_failure(
+    return std::unexpected{rpc::make_failure(
         rpc::invalid_request, "Invalid request: in 2026-07-28 a client sends no responses")};
   }
   if (auto fault = session_header_fault(headers))
-    return tl::unexpected{*fault};
+    return std::unexpected{*fault};
   return destination::session;
 }
 
@@ -83,22 +83,22 @@ int status_for(int error_code, bool required_meta) {
   }
 }
 
-tl::expected<posted, rpc::rejection> read_posted(std::string body) {
+std::expected<posted, rpc::rejection> read_posted(std::string body) {
   auto text = rpc::check(std::move(body), wire::duplicate_keys::refuse);
   if (!text)
-    return tl::unexpected{text.error()};
+    return std::unexpected{text.error()};
   posted read{.is_batch = wire::is_array(text->text())};
   if (!read.is_batch)
-    return rpc::read(std::move(*text)).map([&](rpc::message only) {
+    return rpc::read(std::move(*text)).transform([&](rpc::message only) {
       read.messages.push_back(std::move(only));
       return std::move(read);
     });
   auto batch = rpc::read_batch(*text);
   if (!batch)
-    return tl::unexpected{batch.error()};
+    return std::unexpected{batch.error()};
   for (auto& one : *batch) {
     if (!one)
-      return tl::unexpected{rpc::rejection{"", one.error().cause}};
+      return std::unexpected{rpc::rejection{"", one.error().cause}};
     read.messages.push_back(std::move(*one));
   }
   return read;

@@ -17,8 +17,8 @@ struct mcp_headers {
 enum class destination : uint8_t { sessionless, new_session, session };
 
 /// Who serves this message. A failure is answered with 400.
-tl::expected<destination, rpc::failure> destination_of(const rpc::message& message,
-                                                       const mcp_headers& headers);
+std::expected<destination, rpc::failure> destination_of(const rpc::message& message,
+                                                        const mcp_headers& headers);
 
 /// What is wrong with the headers of a request within a session, if anything.
 std::optional<rpc::failure> session_header_fault(const mcp_headers& headers);
@@ -36,6 +36,6 @@ struct posted {
 };
 
 /// One bad message refuses its whole batch, so that none of it runs.
-tl::expected<posted, rpc::rejection> read_posted(std::string body);
+std::expected<posted, rpc::rejection> read_posted(std::string body);
 
 } // namespace graph_os::http

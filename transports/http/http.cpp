@@ -68,7 +68,7 @@ expected<server_options> listener_options(const config::settings& settings) {
 
 std::string listener_url(const config::settings& settings, uint16_t port) {
   const auto& host = settings.mcp_host;
-  bool bare_ipv6 = host.find(':') != std::string::npos && !host.starts_with('[');
+  bool bare_ipv6 = host.contains(':') && !host.starts_with('[');
   return fmt::format("{}://{}:{}", settings.mcp_tls_certfile.empty() ? "http" : "https",
                      bare_ipv6 ? "[" + host + "]" : host, port);
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t longest_tool_name = 256;
 
-tl::expected<rpc::message, rpc::rejection> as_tool_call(std::string_view name, std::string body) {
+std::expected<rpc::message, rpc::rejection> as_tool_call(std::string_view name, std::string body) {
   static const auto meta = wire::writer{}
                                .text(mcp::meta::protocol_version, mcp::to_string(mcp::modern))
                                .raw(mcp::meta::capabilities, "{}")
@@ -18,9 +18,9 @@ tl::expected<rpc::message, rpc::rejection> as_tool_call(std::string_view name, s
   auto arguments =
       rpc::check(trim(body).empty() ? "{}" : std::move(body), wire::duplicate_keys::refuse);
   if (!arguments)
-    return tl::unexpected{arguments.error()};
+    return std::unexpected{arguments.error()};
   if (!wire::is_object(arguments->text()))
-    return tl::unexpected{rpc::rejection{
+    return std::unexpected{rpc::rejection{
         "", rpc::make_failure(rpc::invalid_request, "The body must be an object of arguments")}};
   auto params = wire::writer{arguments->size() + 512}
                     .text("name", printable(name.substr(0, longest_tool_name)))

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <random>
+#include <utility>
 
 #include "actors/runtime/spawn.hpp"
 #include "config/settings/url.hpp"
@@ -72,15 +73,13 @@ private:
     sending_ = true;
     off_loop<receipt>(
         [to = collector_, spans = batch_] { return expected<receipt>{to->send(*spans)}; },
-        [this](expected<receipt> got) {
-          sent(got ? *got : receipt{0, got.error().message});
-        });
+        [this](expected<receipt> got) { sent(got ? *got : receipt{0, got.error().message}); });
   }
 
   void sent(const receipt& got) {
     sending_ = false;
     if (got.retry_after && ++tries_ < most_tries && flushes_.empty()) {
-      duration backoff = std::uniform_int_distribution{250, 500}(jitter_)*1ms * (1 << tries_);
+      duration backoff = std::uniform_int_distribution{250, 500}(jitter_) * 1ms * (1 << tries_);
       next_ = after(std::max(backoff, *got.retry_after), [this] { send(); });
       return;
     }

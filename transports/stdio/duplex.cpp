@@ -6,6 +6,7 @@
 #include <asio/strand.hpp>
 #include <asio/write.hpp>
 #include <mutex>
+#include <utility>
 
 #include "config/base/log.hpp"
 

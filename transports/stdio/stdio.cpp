@@ -1,5 +1,7 @@
 #include "transports/stdio/stdio.hpp"
 
+#include <utility>
+
 #include "actors/protocol/batch.hpp"
 #include "actors/protocol/revision.hpp"
 #include "actors/runtime/spawn.hpp"
@@ -85,7 +87,7 @@ private:
   }
 
   template <class Write>
-  void pass_on(tl::expected<rpc::message, rpc::rejection> message, Write write) {
+  void pass_on(std::expected<rpc::message, rpc::rejection> message, Write write) {
     if (!message)
       return write(rpc::response(message.error().id, message.error().cause));
     if (message->method == "initialize")

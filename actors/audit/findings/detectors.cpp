@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "actors/audit/journal/chain.hpp"
 #include "actors/audit/journal/reader.hpp"

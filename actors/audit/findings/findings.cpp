@@ -61,11 +61,11 @@ expected<config::fetch_request> chat_request(const finding& one, const config::s
                                 {{"Content-Type", "application/json"}},
                                 body.finish(),
                                 std::chrono::seconds{60}};
-  if (request.url.find("/chat/completions") == std::string::npos)
+  if (!request.url.contains("/chat/completions"))
     request.url += request.url.ends_with('/') ? "chat/completions" : "/chat/completions";
   if (values.findings_llm_key_ref.empty())
     return request;
-  return secrets.resolve(values.findings_llm_key_ref).map([&](const std::string& key) {
+  return secrets.resolve(values.findings_llm_key_ref).transform([&](const std::string& key) {
     request.headers["Authorization"] = "Bearer " + key;
     return request;
   });

@@ -116,8 +116,7 @@ void append_arguments(std::string& out, std::string_view arguments) {
     masked = capped(masked);
   }
   // A line break between tokens would end the record.
-  std::replace_if(
-      masked.begin(), masked.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::replace_if(masked.begin(), masked.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
   out.append(R"(,"arguments":)").append(masked);
   out.append(R"(,"arguments_sha256":")").append(hash) += '"';
 }

@@ -24,7 +24,7 @@ void append_cell(std::string& row, std::string_view text) {
   row += quoted ? "\"" : "";
   bool starting = true;
   for (char c : text) {
-    if (starting && formula_starts.find(c) != std::string_view::npos)
+    if (starting && formula_starts.contains(c))
       row += '\'';
     starting = c == ';' || (starting && (c == ' ' || c == '"'));
     row.append(c == '"' ? 2 : 1, c);

@@ -78,7 +78,7 @@ expected<void> check_outcome_name(const std::string& name) {
       "retention", "records_lost"};
   for (int code = 0; code <= static_cast<int>(mcp::refusal_code::audit_unavailable); ++code)
     names.push_back(to_string(static_cast<mcp::refusal_code>(code)));
-  if (std::ranges::find(names, name) != names.end())
+  if (std::ranges::contains(names, name))
     return {};
   auto shown = printable(shortened(name, 64));
   if (auto near = nearest(shown, names, 3); !near.empty())

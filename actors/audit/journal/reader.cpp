@@ -6,6 +6,7 @@
 #include <cstring>
 #include <deque>
 #include <tuple>
+#include <utility>
 
 #include "actors/audit/journal/backward_file.hpp"
 #include "actors/audit/journal/chain.hpp"
@@ -118,9 +119,8 @@ private:
   void open(const journal_file& listed) {
     backward_file file{log_, listed};
     if (end_)
-      file.skip([&](auto time, size_t offset) {
-        return place{time, listed.name, offset} >= *end_;
-      });
+      file.skip(
+          [&](auto time, size_t offset) { return place{time, listed.name, offset} >= *end_; });
     if (!file.step())
       return;
     file.shrink();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "actors/audit/journal/chain.hpp"
 #include "actors/audit/journal/files.hpp"

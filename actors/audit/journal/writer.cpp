@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utility>
 
 #include "actors/audit/journal/files.hpp"
 #include "config/base/crypto.hpp"
@@ -25,7 +26,7 @@ std::string new_chain_name(timestamp now) {
 
 // Once a file's times have been asked for, Linux updates its inode with the next write.
 bool is_deleted(const descriptor& file) {
-  struct statx status {};
+  struct statx status{};
   return ::statx(file.get(), "", AT_EMPTY_PATH, STATX_NLINK, &status) != 0 || status.stx_nlink == 0;
 }
 

@@ -35,7 +35,7 @@ expected<size_t> shipper::ship_all(instant deadline) {
     auto now = instant::clock::now();
     auto done = attempt_round(now);
     if (!done || done->bytes_left == 0 || now >= deadline)
-      return done.map(&shipment::bytes_left);
+      return done.transform([](const shipment& sent) { return sent.bytes_left; });
   }
 }
 

@@ -62,7 +62,7 @@ void add_stated(query& parsed, std::string_view token, uint8_t clause, const ind
 
 /// A request holds values where a tool's text names their kind.
 std::string_view kind_of_value(std::string_view token) {
-  if (token.find("://") != token.npos || token.starts_with("www."))
+  if (token.contains("://") || token.starts_with("www."))
     return "url";
   if (token.starts_with('/') || token.starts_with("~/") || token.starts_with("./") ||
       token.find(":\\") == 1)
@@ -90,8 +90,7 @@ void add_relatives(query& parsed, const index_view& index) {
 }
 
 bool ends_clause(std::string_view token) {
-  return token == "and" || token == "then" ||
-         std::string_view{",;.?+&"}.find(token.back()) != token.npos;
+  return token == "and" || token == "then" || std::string_view{",;.?+&"}.contains(token.back());
 }
 
 bool looks_like_identifier(std::string_view token) {

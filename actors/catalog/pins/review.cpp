@@ -40,16 +40,15 @@ expected<void> accept_audited(pin_store& store, const pin& seen, const audit_act
                      .tool = seen.tool,
                      .server = seen.server,
                      .detail = describe_change(seen.fingerprint, seen.seen_fingerprint)});
-    return wait_for<void>([&](answer<void> done) {
-      audit.send(append_record{line, true, std::move(done)});
-    });
+    return wait_for<void>(
+        [&](answer<void> done) { audit.send(append_record{line, true, std::move(done)}); });
   };
   // The record comes first, so that no acceptance is without one.
   if (auto recorded = record("pin_accepted"); !recorded)
     return recorded;
   auto accepted = store.accept(seen);
   if (!accepted)
-    record("pin_acceptance_failed");
+    std::ignore = record("pin_acceptance_failed");
   return accepted;
 }
 

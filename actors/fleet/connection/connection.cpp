@@ -1,5 +1,8 @@
 #include "actors/fleet/connection/connection.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace graph_os::fleet {
 namespace {
 
@@ -106,7 +109,7 @@ void connection::take(upstream::received& message) {
   digesting_ = true;
   link_->pause(true);
   off_loop<heard>(
-      [message = std::move(message), mask = mask_, modern = dialect_.modern()]() mutable {
+      [message = std::move(message), mask = mask_, modern = dialect_.modern()] mutable {
         return expected<heard>{digest(std::move(message), mask, modern)};
       },
       in_turn([this](expected<heard> digested) {
@@ -182,7 +185,7 @@ void connection::take(upstream::stderr_line& line) {
 }
 
 void connection::take(upstream::secret_used& secret) {
-  if (std::ranges::find(secrets_, secret.value) != secrets_.end())
+  if (std::ranges::contains(secrets_, secret.value))
     return;
   // The secrets of the launch come first and stay; of the tokens, the oldest has long expired.
   if (++secrets_obtained_ > most_obtained_secrets)

@@ -1,6 +1,7 @@
 #include "actors/fleet/connection/dialect.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace graph_os::fleet {
 namespace {
@@ -29,7 +30,7 @@ std::string request_text(const dialect& spoken, std::string_view id, const child
   text.reserve(members.size() + from.arguments.size() + meta.size() + 128);
   text.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"method":")");
   text.append(from.method).append(R"(","params":)").append(members.empty() ? "{" : members);
-  bool first = members.find('"') == std::string_view::npos;
+  bool first = !members.contains('"');
   auto add = [&](std::string_view key, std::string_view value) {
     if (!value.empty())
       text.append(std::exchange(first, false) ? "" : ",").append(key).append(value);

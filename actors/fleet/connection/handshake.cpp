@@ -1,6 +1,7 @@
 #include "actors/fleet/connection/handshake.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "actors/fleet/listing/wording.hpp"
 #include "config/base/text.hpp"

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "actors/fleet/connection/connection.hpp"
 
 namespace graph_os::fleet {

@@ -64,7 +64,7 @@ void connection::finish(request_id id, call_result result) {
   auto ended = flights_.extract(id);
   if (!ended)
     return write_has_stopped(id);
-  const auto& sent = ended.mapped();
+  auto& sent = ended.mapped();
   if (!sent.request)
     return sent.receiver(std::move(result));
   // The Mcp-Param headers follow the tool's schema, so ours may be out of date.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <random>
+#include <utility>
 
 #include "actors/fleet/server/server.hpp"
 #include "config/base/log.hpp"

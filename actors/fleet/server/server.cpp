@@ -1,5 +1,7 @@
 #include "actors/fleet/server/server.hpp"
 
+#include <utility>
+
 namespace graph_os::fleet {
 
 server::server(actor_context context, server_setup setup, std::shared_ptr<watch_table> watches)

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
 #include "actors/graph/model/budget.hpp"
 #include "actors/graph/store/read_ahead.hpp"

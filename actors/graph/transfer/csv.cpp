@@ -9,7 +9,7 @@ namespace graph_os::graph {
 namespace {
 
 bool needs_guard(std::string_view cell) {
-  return !cell.empty() && std::string_view{"=+-@\t'"}.find(cell[0]) != std::string_view::npos;
+  return !cell.empty() && std::string_view{"=+-@\t'"}.contains(cell[0]);
 }
 
 } // namespace

@@ -68,11 +68,10 @@ void import_json_lines(loader& into, std::string_view text, const progress& repo
 }
 
 void check_encoding(std::string_view text) {
-  if (is_utf8(text) && text.find('\0') == std::string_view::npos)
+  if (is_utf8(text) && !text.contains('\0'))
     return;
   for (size_t number = 1;; ++number)
-    if (const auto line = take_line(text);
-        !is_utf8(line) || line.find('\0') != std::string_view::npos)
+    if (const auto line = take_line(text); !is_utf8(line) || line.contains('\0'))
       invalid("line {}: the file is not UTF-8 text: save it again with that encoding", number);
 }
 

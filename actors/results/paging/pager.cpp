@@ -18,7 +18,7 @@ size_t first_page_size(std::string_view text, size_t page_bytes) {
   // A page ends early for a line that the next can hold, but not for one that is cut anyway.
   if (auto line = page.rfind('\n') + 1;
       line > half || (line > 0 && (text.size() - line <= page_bytes ||
-                                   text.substr(line, page_bytes).find('\n') != text.npos)))
+                                   text.substr(line, page_bytes).contains('\n'))))
     return line;
   for (std::string_view gap : {"},", "],", "\\n", ",", " "})
     if (auto at = page.substr(half).rfind(gap); at != std::string_view::npos)

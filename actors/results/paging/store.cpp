@@ -47,7 +47,7 @@ expected<std::string> select_in(shelf& store, const stored_result& result, part 
              [&](std::string_view text) { document += text; });
   if (auto fault = wire::check(document, wire::duplicate_keys::allow))
     return fail("this result is not JSON ({}), so use `search` or `page`", fault->message);
-  return wire::resolve_pointer(document, pointer).map(wire::compact);
+  return wire::resolve_pointer(document, pointer).transform(wire::compact);
 }
 
 /// The text is tried first, being what the reader has seen.
@@ -57,7 +57,7 @@ expected<std::string> select(shelf& store, const stored_result& result, std::str
   if (pointer == "/")
     return select_in(store, result, part::structured, pointer);
   return select_in(store, result, part::text, pointer).or_else([&](const error& in_text) {
-    return select_in(store, result, part::structured, pointer).map_error([&](error other) {
+    return select_in(store, result, part::structured, pointer).transform_error([&](error other) {
       return in_text.message.starts_with("there is no") ? in_text : other;
     });
   });

@@ -14,7 +14,7 @@ inline expected<engine_ptr> postgresql_engine(const config::settings& values,
       return secrets->resolve(reference);
     };
   return postgresql_engine(values.graph_service_endpoints, std::move(password))
-      .map_error(
+      .transform_error(
           [](const error& cause) { return error{"GRAPH_SERVICE_ENDPOINTS: " + cause.message}; });
 }
 

@@ -24,7 +24,7 @@ constexpr std::string_view any_store = "*";
 
 bool only_reads(std::string_view sql) {
   sql = trim(sql);
-  const auto has = [&](std::string_view word) { return sql.find(word) != sql.npos; };
+  const auto has = [&](std::string_view word) { return sql.contains(word); };
   return sql.starts_with("SELECT") ||
          (sql.starts_with("WITH") && !has("INSERT") && !has("UPDATE") && !has("DELETE"));
 }

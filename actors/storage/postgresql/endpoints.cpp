@@ -80,11 +80,11 @@ std::string connection_string(const std::map<std::string, std::string>& options)
 
 std::string why_refused(const PGconn* link) {
   std::string why = without_names(PQerrorMessage(link));
-  if (why.find("password") != why.npos)
+  if (why.contains("password"))
     return why + " (see GRAPH_SERVICE_PASSWORD_REF)";
-  if (why.find("does not match host name") != why.npos)
+  if (why.contains("does not match host name"))
     return why + " (the URL must name the host as its certificate does)";
-  if (why.find("SSL") != why.npos || why.find("certificate") != why.npos)
+  if (why.contains("SSL") || why.contains("certificate"))
     return why + " (give the URL sslrootcert=FILE, or on a trusted network sslmode=disable)";
   return why;
 }

@@ -49,9 +49,8 @@ void holds::release(int64_t key) {
   const std::scoped_lock guard{mutex_};
   servers_->tell_of_change();
   held_.erase(key);
-  if (lapsed_.erase(key) == 0 && session_ && !attempt([&] {
-        session_->run({"SELECT pg_advisory_unlock($1)", {key}}, {}, "holds");
-      }))
+  if (lapsed_.erase(key) == 0 && session_ &&
+      !attempt([&] { session_->run({"SELECT pg_advisory_unlock($1)", {key}}, {}, "holds"); }))
     session_.reset();
 }
 

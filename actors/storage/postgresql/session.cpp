@@ -27,7 +27,7 @@ session_lost::session_lost(std::string_view why)
 
 std::string without_names(std::string_view message) {
   constexpr std::string_view after_address = " failed: ";
-  if (message.starts_with("connection to server") && message.find(after_address) != message.npos)
+  if (message.starts_with("connection to server") && message.contains(after_address))
     message.remove_prefix(message.find(after_address) + after_address.size());
   if (message.starts_with("FATAL:"))
     message.remove_prefix(message.find(':') + 1);
@@ -44,8 +44,7 @@ std::string without_names(std::string_view message) {
 
 session::session(link_ptr link, size_t server) : link_{std::move(link)}, server_{server} {
   // libpq would print notices on stderr.
-  PQsetNoticeProcessor(
-      link_.get(), [](void*, const char*) {}, nullptr);
+  PQsetNoticeProcessor(link_.get(), [](void*, const char*) {}, nullptr);
   require(PQsetnonblocking(link_.get(), 1) == 0 && PQenterPipelineMode(link_.get()) == 1);
 }
 

@@ -27,7 +27,7 @@ constexpr char escape = '\1';
 /// bytes beyond ASCII become the escape and two hex digits. UTF-8 keeps its order that way.
 std::string storable(std::string_view text) {
   const bool utf8 = simdjson::validate_utf8(text.data(), text.size());
-  if (utf8 && text.find('\0') == text.npos && text.find(escape) == text.npos)
+  if (utf8 && !text.contains('\0') && !text.contains(escape))
     return std::string{text};
   std::string stored;
   for (const char& byte : text) {
@@ -126,7 +126,7 @@ double result::real(int row, int column) const {
 
 std::string_view result::bytes(int row, int column, std::string& decoded) const {
   const std::string_view stored = spelling(row, column);
-  if (PQftype(get(), column) != bytea_type && stored.find(escape) == stored.npos)
+  if (PQftype(get(), column) != bytea_type && !stored.contains(escape))
     return stored;
   if (!decoded.empty())
     return decoded;

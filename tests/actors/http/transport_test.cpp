@@ -64,9 +64,8 @@ struct transport_rig {
   }
 
   std::string initialize() {
-    auto http = ask([](request asked) {
-      return begin_session{asked, {}, message_of("initialize")};
-    });
+    auto http =
+        ask([](request asked) { return begin_session{asked, {}, message_of("initialize")}; });
     sessions->session.take<from_client>().at(0).reply.deliver(
         client_reply{rpc::response("7", R"({"protocolVersion":"2025-11-25"})")});
     system.settle();
@@ -133,9 +132,8 @@ TEST_CASE("a session idles out an hour after its last use, and never during a ca
 
 TEST_CASE("an initialize that fails leaves no session") {
   transport_rig rig;
-  auto http = rig.ask([](request asked) {
-    return begin_session{asked, {}, message_of("initialize")};
-  });
+  auto http =
+      rig.ask([](request asked) { return begin_session{asked, {}, message_of("initialize")}; });
   rig.answer_calls({"an error", rpc::invalid_params});
   rig.system.settle();
   CHECK(http->added.empty());

@@ -24,7 +24,7 @@ public:
   counter(actor_context context, int first) : actor_state{std::move(context)}, next_{first} {}
 
   void handle(count_after& ask) {
-    waiting_ = after(ask.delay, [this, reply = std::move(ask.reply)]() mutable {
+    waiting_ = after(ask.delay, [this, reply = std::move(ask.reply)] mutable {
       off_loop<int>(
           [value = next_++] { return expected<int>{value}; },
           [reply = std::move(reply)](expected<int> value) mutable { reply.deliver(value); });

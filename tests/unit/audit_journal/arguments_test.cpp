@@ -93,7 +93,7 @@ TEST_CASE("a resolved secret is masked in arguments, names and details, also whe
     auto fields = test::fields_of({.tool = "s3cr3t-of-the-journal",
                                    .arguments = wire::payload{arguments},
                                    .detail = "was s3cr3t-of-the-journal"});
-    REQUIRE(fields.find("s3cr") == std::string::npos);
+    REQUIRE(!fields.contains("s3cr"));
   }
 }
 
@@ -119,8 +119,8 @@ TEST_CASE("any arguments give one line of valid JSON with no credential in it") 
     auto arguments = random_arguments(random, 3, false).dump(round % 2 - 1, ' ', round % 3 == 0);
     auto line = '{' + test::fields_of({.arguments = wire::payload{arguments}}).substr(1) + '}';
     REQUIRE(json::accept(line));
-    REQUIRE(line.find('\n') == std::string::npos);
-    REQUIRE(line.find("hunter2") == std::string::npos);
+    REQUIRE(!line.contains('\n'));
+    REQUIRE(!line.contains("hunter2"));
   }
 }
 

@@ -154,9 +154,9 @@ public:
       return run(step.block, text);
     else if (text.starts_with("the result should be"))
       return failure_ ? explain(*failure_) : check_result(step);
-    else if (text.find("side effects") != std::string::npos)
+    else if (text.contains("side effects"))
       return check_effects(step.table);
-    else if (text.find("should be raised") != std::string::npos)
+    else if (text.contains("should be raised"))
       return check_error(text);
     else if (text != "an empty graph" && text != "any graph")
       return "unknown step: " + text;
@@ -189,11 +189,10 @@ private:
       for (const value& row : rows) {
         std::string& line = lines.emplace_back();
         for (const value& cell : row.as_list())
-          append_json(line += '|',
-                      common_form(cell, nullptr, step.text.find("ignoring") != std::string::npos),
+          append_json(line += '|', common_form(cell, nullptr, step.text.contains("ignoring")),
                       [](const value& number) { return "float " + spell(number.as_number()); });
       }
-      if (step.text.find("in order") == std::string::npos)
+      if (!step.text.contains("in order"))
         std::sort(lines.begin(), lines.end());
       return fmt::format("{}\n", fmt::join(lines, "\n"));
     };
@@ -231,9 +230,8 @@ private:
   std::string check_error(const std::string& text) {
     if (!failure_)
       return "no error, but wanted " + text;
-    const bool named =
-        text.find(fmt::format(" {} ", to_string(failure_->kind))) != std::string::npos &&
-        text.ends_with(fmt::format(": {}", failure_->detail));
+    const bool named = text.contains(fmt::format(" {} ", to_string(failure_->kind))) &&
+                       text.ends_with(fmt::format(": {}", failure_->detail));
     return named ? check_effects({}) : explain(*failure_) + ", but wanted " + text;
   }
 

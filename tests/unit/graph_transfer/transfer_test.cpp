@@ -19,7 +19,7 @@ std::string loaded(std::string_view text, file_format format = file_format::csv)
 void fill_awkwardly(scratch_graph& scratch, unsigned seed) {
   std::mt19937 dice{seed};
   const std::vector<std::string> names{"a",    "=1+1", "'=x",  "'",           " pad ", "a,b;c",
-                                       "q\"q", "l\nf", "é😀",   "007",         "[x]",   "# c",
+                                       "q\"q", "l\nf", "é😀",  "007",         "[x]",   "# c",
                                        "id",   "type", "name", "observations"};
   const auto name = [&] { return names[dice() % names.size()]; };
   const auto properties = [&] {

@@ -12,7 +12,7 @@ struct refusing_validator final : config::token_validator {
   uint64_t signature_checks() const override { return 0; }
 
   config::token_result verify(std::string_view, timestamp) override {
-    return tl::unexpected{config::token_error{config::token_error::kind::invalid, "forged"}};
+    return std::unexpected{config::token_error{config::token_error::kind::invalid, "forged"}};
   }
 };
 

@@ -5,6 +5,7 @@
 #include <asio/io_context.hpp>
 #include <asio/post.hpp>
 #include <catch2/catch.hpp>
+#include <utility>
 
 #include "config/base/files.hpp"
 #include "tests/support/actors.hpp"

@@ -35,7 +35,7 @@ TEST_CASE("the identity follows from transport, profile, engine endpoint and ide
       {"policy unresolved", "KG_AUTH_TOKEN_REF: secret env://NONE is not set"},
   }));
   CAPTURE(served, deployed, endpoint, given);
-  auto has = [&words = given](const char* word) { return words.find(word) != std::string::npos; };
+  auto has = [&words = given](const char* word) { return words.contains(word); };
   test::provider id;
   id.environment.insert({{"MCP_TRANSPORT", served},
                          {"DEPLOYMENT_PROFILE", deployed},
@@ -105,7 +105,7 @@ TEST_CASE("client credentials are renewed before expiry, lapse when they cannot 
   auto first = identity->current(start).value();
   auto run_until = [&](timestamp end) {
     for (auto due = identity->renewal_due(); due <= end; due = identity->renewal_due())
-      identity->renew(due);
+      std::ignore = identity->renew(due);
   };
   id.next_claims["exp"] = 1'800'007'200;
   run_until(start + 31min);

@@ -71,8 +71,7 @@ TEST_CASE("a string unescaped in pieces is the string unescaped at once") {
                              60) +
                  '"';
     std::string joined;
-    results::unescape_in_pieces(
-        token, [&](auto piece) { joined += piece; }, random() % 30);
+    results::unescape_in_pieces(token, [&](auto piece) { joined += piece; }, random() % 30);
     REQUIRE(joined == wire::to_string(token));
   }
 }

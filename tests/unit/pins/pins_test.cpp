@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 #include <random>
+#include <utility>
 
 #include "actors/catalog/pins/difference.hpp"
 #include "tests/support/engine.hpp"

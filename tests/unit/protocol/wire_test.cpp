@@ -42,7 +42,7 @@ TEST_CASE("any value reads the same as nlohmann reads it, however it is spelled"
     auto value = random_value(random);
     auto text = value.dump(i % 2 == 0 ? -1 : 2, ' ', i % 3 == 0);
     REQUIRE_FALSE(wire::check(text, wire::duplicate_keys::refuse));
-    REQUIRE(text.find('\n') == std::string::npos);
+    REQUIRE(!text.contains('\n'));
     REQUIRE(wire::to_json(text).value() == value);
     REQUIRE(wire::canonical(text) == wire::canonical(value.dump()));
     REQUIRE(json::parse(wire::canonical(text)) == value);

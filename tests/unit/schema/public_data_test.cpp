@@ -16,7 +16,7 @@ size_t run_group(json group, bool draft7) {
   auto compiled = schema::compile(source);
   if (!compiled) {
     INFO(compiled.error().message);
-    CHECK(dump(source).find("//localhost:1234/") != std::string::npos);
+    CHECK(dump(source).contains("//localhost:1234/"));
     CHECK_THAT(compiled.error().message,
                Catch::Contains("another document") || Catch::Contains("unknown dialect"));
     return 0;

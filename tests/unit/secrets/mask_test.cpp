@@ -11,7 +11,7 @@ namespace graph_os::config {
 namespace {
 
 std::string random_text(std::mt19937& random, size_t pieces) {
-  static const std::vector<std::string> alphabet{"a",  "n", "u", "0", "\"", "\\",
+  static const std::vector<std::string> alphabet{"a",  "n", "u", "0",  "\"", "\\",
                                                  "\n", "/", "é", "😀", ","};
   std::string text;
   while (pieces-- > 0)
@@ -65,8 +65,7 @@ TEST_CASE("the scan finds what a plain search finds") {
     std::vector<std::string> secrets{word(6 + random() % 3), word(7 + random() % 40)};
     auto text = word(random() % 80);
     auto holds_one = [&] {
-      return std::ranges::any_of(
-          secrets, [&](const auto& one) { return text.find(one) != std::string::npos; });
+      return std::ranges::any_of(secrets, [&](const auto& one) { return text.contains(one); });
     };
     mask hiding{secrets};
     bool held = holds_one();

@@ -64,8 +64,9 @@ TEST_CASE("updates of one stored secret run one at a time") {
     for (auto& thread : threads)
       thread = std::jthread{[&] {
         for (int i = 0; i < 10; ++i)
-          secret_store{folder.path()}.update(
-              "n", [](const auto& now) { return now.value_or("") + "x"; });
+          secret_store{folder.path()}
+              .update("n", [](const auto& now) { return now.value_or("") + "x"; })
+              .value();
       }};
   }
   CHECK(secret_store{folder.path()}.get("n").value() == std::string(40, 'x'));

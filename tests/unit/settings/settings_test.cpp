@@ -117,7 +117,7 @@ TEST_CASE("the reference page has every setting as the table declares it") {
     rows += fmt::format("| `{}` | {} | {} | {} |\n", name, type,
                         default_text.empty() ? "" : fmt::format("`{}`", default_text), help);
   INFO("docs/configuration.md should hold these rows:\n" << rows);
-  CHECK(page.find("---|\n" + rows + "\n") != std::string::npos);
+  CHECK(page.contains("---|\n" + rows + "\n"));
 }
 
 } // namespace graph_os::config

@@ -159,7 +159,7 @@ TEST_CASE_METHOD(workbench, "the root may hold nothing that graph-os trusts") {
   values.workspace_root = root;
   REQUIRE(workspace::prepare_root(values));
   auto complaint = [&] {
-    return workspace::prepare_root(values).map([](auto) { return 0; }).error().message;
+    return workspace::prepare_root(values).transform([](auto) { return 0; }).error().message;
   };
   SECTION("the config") {
     values.workspace_root = scratch.path();

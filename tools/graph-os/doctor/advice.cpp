@@ -19,7 +19,7 @@ bool can_run(const config::launch& child) {
     std::error_code ignored;
     return ::access(file.c_str(), X_OK) == 0 && !is_directory(file, ignored);
   };
-  if (child.command.find('/') != std::string::npos)
+  if (child.command.contains('/'))
     return runs(path{child.cwd} / child.command);
   return std::ranges::any_of(split(config::value_of(child.env, "PATH"), ":"),
                              [&](path folder) { return runs(folder / child.command); });
@@ -50,7 +50,7 @@ bool covers_our_files(const config::launch& child, const config::settings& value
 }
 
 bool is_filesystem_server(std::string_view word) {
-  return word.find("server-filesystem") != std::string_view::npos;
+  return word.contains("server-filesystem");
 }
 
 /// Whether `argument` is a script that an interpreter is to run, and is not there.
@@ -122,7 +122,7 @@ bool runs_commands(const json& tool) {
 }
 
 finding start_failure(const config::child_entry& entry, const std::string& failure) {
-  if (failure.find("graph-os login") != std::string::npos)
+  if (failure.contains("graph-os login"))
     return {status::fail, "needs a login", fmt::format("Run `graph-os login {}`.", entry.name)};
   return {status::fail, "did not start, or did not list its tools in time",
           "`graph-os fleet` shows its error and what it last printed."};

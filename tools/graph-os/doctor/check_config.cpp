@@ -11,7 +11,7 @@ std::vector<std::string> folder_overrides(const config::settings& values) {
   std::vector<std::string> names;
   auto usual =
       config::locate_folders({{"HOME", std::string{config::value_of(values.environment, "HOME")}}});
-  auto compare = [&](std::filesystem::path config::settings::*folder, const char* own,
+  auto compare = [&](std::filesystem::path config::settings::* folder, const char* own,
                      const char* xdg) {
     if (usual && (*usual).*folder / "" != values.*folder / "")
       names.emplace_back(config::value_of(values.environment, own).empty() ? xdg : own);

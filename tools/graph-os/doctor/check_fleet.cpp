@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "config/base/text.hpp"
 #include "config/catalog_file/inspect.hpp"
 #include "config/catalog_file/placeholders.hpp"
@@ -53,7 +55,7 @@ findings check_fleet(const subject& set_up) {
     if (entry.disabled)
       continue;
     auto about_it = examine_entry(entry, set_up.values, *set_up.secrets);
-    if (std::ranges::count(about_it, status::fail, &finding::status) == 0)
+    if (!std::ranges::contains(about_it, status::fail, &finding::status))
       sound.entries.push_back(entry);
     add_for_entry(entry.name, std::move(about_it), found);
     if (set_up.is_local_use())

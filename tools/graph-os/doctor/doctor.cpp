@@ -28,10 +28,10 @@ constexpr std::array<std::pair<std::string_view, findings (*)(const subject&)>, 
     {"audit", check_audit},
 }};
 
-void join_lines(const findings& found, std::string finding::*field, std::string& text) {
+void join_lines(const findings& found, std::string finding::* field, std::string& text) {
   std::vector<std::string_view> seen;
   for (const auto& one : found) {
-    if ((one.*field).empty() || std::ranges::count(seen, one.*field) > 0)
+    if ((one.*field).empty() || std::ranges::contains(seen, one.*field))
       continue;
     text.append(text.empty() ? "" : "\n").append(seen.emplace_back(one.*field));
   }
@@ -81,7 +81,7 @@ std::vector<check_result> run_checks(const expected<config::settings>& loaded,
   }
   std::vector<check_result> results;
   for (const auto& [name, check] : all_checks) {
-    if (!wanted.only.empty() && std::ranges::count(wanted.only, name) == 0)
+    if (!wanted.only.empty() && !std::ranges::contains(wanted.only, name))
       continue;
     if (set_up)
       results.push_back(summarize(name, check(*set_up)));

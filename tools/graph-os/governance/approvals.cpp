@@ -28,9 +28,8 @@ public:
   const config::settings& settings() const { return desk_.settings; }
 
   std::vector<pending_approval> list(const std::string& id = "") const {
-    return cli::or_stop(wait_for<std::vector<pending_approval>>([&](auto reply) {
-      approvals_.send(list_approvals{reviewer_, std::move(reply), id});
-    }));
+    return cli::or_stop(wait_for<std::vector<pending_approval>>(
+        [&](auto reply) { approvals_.send(list_approvals{reviewer_, std::move(reply), id}); }));
   }
 
   pending_approval find(const std::string& typed) const {
@@ -55,7 +54,7 @@ public:
         {.event = "preapproval", .tool = call.tool, .server = call.server, .approval_id = call.id});
     std::string glob;
     for (char c : call.own_name)
-      glob.append(std::string_view{"*?[\\"}.find(c) != std::string_view::npos ? "\\" : "") += c;
+      glob.append(std::string_view{"*?[\\"}.contains(c) ? "\\" : "") += c;
     if (auto added = config::add_preapproved(desk_.settings.mcp_config, call.server, glob); !added)
       throw cli::stop{cli::exit_code::failed,
                       "this call is approved, but not the tool: " + added.error().message};

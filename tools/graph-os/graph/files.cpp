@@ -111,7 +111,7 @@ cli::exit_code export_graph(const cli::arguments& typed) {
     graph::export_text(graph, format, [&](std::string_view piece) { text += piece; });
   });
   if (file != "-")
-    cli::or_stop(write_file(file, text).map_error([&](const error& cause) {
+    cli::or_stop(write_file(file, text).transform_error([&](const error& cause) {
       return error{fmt::format("{} cannot be written: {}", printable(file), cause.message)};
     }));
   else

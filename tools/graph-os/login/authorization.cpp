@@ -1,6 +1,7 @@
 #include "tools/graph-os/login/authorization.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <set>
 
 #include "config/base/crypto.hpp"
@@ -24,7 +25,7 @@ std::string scope_union(std::initializer_list<std::string_view> scopes) {
 }
 
 bool offers(const std::vector<std::string>& names, std::string_view name) {
-  return names.empty() || std::ranges::find(names, name) != names.end();
+  return names.empty() || std::ranges::contains(names, name);
 }
 
 std::string provider_words(std::string_view code, std::string_view description) {
@@ -68,7 +69,7 @@ expected<authorization> authorization::begin(const config::http_fetcher& fetcher
   // Without `iss`, only the path tells this provider's answer from another's.
   if (!run.provider_.sends_issuer)
     run.redirect_uri_ += "/" + sha256_hex(run.grant_.issuer).substr(0, 32);
-  return run.register_client(fetcher).map([&] { return run; });
+  return run.register_client(fetcher).transform([&] { return run; });
 }
 
 expected<void> authorization::register_client(const config::http_fetcher& fetcher) {
@@ -122,10 +123,10 @@ std::string authorization::url() const {
                            {"audience", configured_.audience}};
   std::erase_if(query, [](const auto& field) { return field.second.empty(); });
   // OpenID Connect grants offline access only when the person is asked.
-  if (grant_.scope.find(offline_access) != std::string::npos)
+  if (grant_.scope.contains(offline_access))
     query.emplace("prompt", "consent");
   const auto& page = provider_.authorization_url;
-  return page + (page.find('?') == std::string::npos ? "?" : "&") + config::form_encode(query);
+  return page + (!page.contains('?') ? "?" : "&") + config::form_encode(query);
 }
 
 bool authorization::is_answered_by(const config::string_map& query) const {
@@ -151,7 +152,7 @@ expected<upstream::oauth::grant> authorization::finish(const config::http_fetche
                {"code_verifier", verifier_},
                {"redirect_uri", redirect_uri_}},
               now)
-      .map([&] { return made; });
+      .transform([&] { return made; });
 }
 
 } // namespace graph_os::login

@@ -74,7 +74,7 @@ standing copy(source& from, storage::connection& to) {
   to.interrupt_when([] { return false; });
   if (const auto before = standing_of(from, to); before != standing::empty)
     return before;
-  if (std::ranges::count(from.tables(), "nodes", &table::name) > 0)
+  if (std::ranges::contains(from.tables(), "nodes", &table::name))
     index_text(from, to);
   for (const table& one : from.tables()) {
     copy_rows(from, one, to);

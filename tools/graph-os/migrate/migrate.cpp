@@ -1,5 +1,6 @@
 #include "tools/graph-os/migrate/migrate.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "actors/approvals/ledger.hpp"
@@ -66,7 +67,7 @@ void keep_only(const std::vector<std::string>& kinds, std::vector<store_file>& s
                       fmt::format("--only: the state folder has no store \"{}\"", printable(kind))};
   if (!kinds.empty())
     std::erase_if(stores, [&](const auto& one) {
-      return std::ranges::count(kinds, kind_of(one.target)) == 0;
+      return !std::ranges::contains(kinds, kind_of(one.target));
     });
 }
 

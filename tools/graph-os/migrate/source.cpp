@@ -134,7 +134,7 @@ std::string source::digest() const {
 
 bool source::has_local_rows() {
   return std::ranges::any_of(tables_, [this](const table& one) {
-    return std::ranges::count(one.columns, "owner") > 0 &&
+    return std::ranges::contains(one.columns, "owner") &&
            db_->query(fmt::format("SELECT 1 FROM {} WHERE owner = $1", one.name),
                       {config::local_principal().key})
                ->next();

@@ -42,7 +42,7 @@ expected<std::string> keep_secret(const std::string& wanted, std::string_view va
       return current.value_or(std::string{value});
     });
     if (!kept || *kept == value)
-      return kept.map([&](const std::string&) { return name; });
+      return kept.transform([&](const std::string&) { return name; });
   }
 }
 
@@ -135,7 +135,7 @@ expected<std::vector<merged_server>> merge(const server_list& list, std::string&
         return config::append_json(text, std::vector<std::string>{"mcpServers"},
                                    fmt::to_string(fmt::join(added, ",\n")));
       })
-      .map([&](std::string text) {
+      .transform([&](std::string text) {
         catalog_text = std::move(text);
         return report;
       });

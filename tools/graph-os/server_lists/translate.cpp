@@ -1,6 +1,7 @@
 #include "tools/graph-os/server_lists/translate.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "config/base/text.hpp"
 #include "config/catalog_file/catalog_file.hpp"
@@ -49,7 +50,7 @@ expected<void> check_spelling(const json& entry) {
   for (const auto& [written, value] : entry.items()) {
     auto key = config::folded(trim(written));
     if (same_meaning.contains(key) || matches_any(lookalikes, key) ||
-        std::ranges::find(names, key, config::folded) != names.end())
+        std::ranges::contains(names, key, config::folded))
       continue;
     std::vector<std::string> unknown;
     if (auto known = config::known_members(json::object({{written, true}}), names, unknown); !known)
@@ -158,7 +159,7 @@ std::string translate_input(const config::placeholder& part, std::string_view va
 std::string translate_value(std::string_view value, const listed_server& server,
                             const json& inputs) {
   // To the client this was a plain URL, and to us it would be a secret's file.
-  if (value.starts_with("file://") && value.find('}') == std::string_view::npos)
+  if (value.starts_with("file://") && !value.contains('}'))
     return fmt::format("${{:-{}}}", value);
   // Gemini CLI's $NAME, alone or after "Bearer ".
   if (size_t dollar = value.starts_with("Bearer ") ? 7 : 0;

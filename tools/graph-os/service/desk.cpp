@@ -25,9 +25,8 @@ void desk::record(audit_record line) const {
   line.caller = caller;
   line.channel = channel::terminal;
   auto shared = std::make_shared<const audit_record>(std::move(line));
-  cli::or_stop(wait_for<void>([&](answer<void> written) {
-    audit.send(append_record{shared, true, std::move(written)});
-  }));
+  cli::or_stop(wait_for<void>(
+      [&](answer<void> written) { audit.send(append_record{shared, true, std::move(written)}); }));
 }
 
 } // namespace graph_os

@@ -40,7 +40,7 @@ private:
 
 /// Whether all input is there before a word was answered, as from a file or `printf ... |`.
 bool is_scripted() {
-  struct stat status {};
+  struct stat status{};
   pollfd input{STDIN_FILENO, POLLRDHUP, 0};
   return (::fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode)) ||
          ::poll(&input, 1, 0) == 1;

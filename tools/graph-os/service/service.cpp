@@ -63,7 +63,7 @@ service::service(config::settings values, std::optional<scope_set> most)
   engine = configured(open_engine(settings));
   seal = configured(http::replicas::make_seal(settings, *secrets, *engine));
   auto entries = configured(config::load_catalog(settings));
-  configured(make_private_folder(settings.state_folder).map_error([](const error& cause) {
+  configured(make_private_folder(settings.state_folder).transform_error([](const error& cause) {
     return error{"the state folder (AGENT_UTILITIES_DATA_DIR) cannot be made: " + cause.message};
   }));
 
@@ -100,9 +100,8 @@ void service::adopt_tasks() {
 }
 
 void service::stop_tasks(duration patience, bool let_finish) const {
-  wait_at_most(patience, [&](answer<void> done) {
-    tasks.send(halt_tasks{let_finish, std::move(done)});
-  });
+  wait_at_most(patience,
+               [&](answer<void> done) { tasks.send(halt_tasks{let_finish, std::move(done)}); });
 }
 
 console::sources service::console_sources() const {

@@ -1,6 +1,8 @@
 #include "tools/graph-os/doctor/doctor.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
+#include <utility>
 
 #include "config/base/json.hpp"
 #include "config/base/text.hpp"
@@ -37,7 +39,7 @@ std::vector<std::string> chosen_checks(const cli::arguments& given) {
   std::vector<std::string> chosen;
   for (const auto& word : given.all("--only")) {
     for (auto name : split(word, ", ")) {
-      if (std::ranges::count(known, name) == 0)
+      if (!std::ranges::contains(known, name))
         throw cli::stop{cli::exit_code::wrong_usage,
                         fmt::format("there is no check \"{}\"; the checks are {}", name,
                                     fmt::join(known, ", "))};

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include "config/base/files.hpp"
 #include "config/base/text.hpp"
 #include "config/settings/json_edit.hpp"
@@ -44,7 +47,7 @@ void find_needs(import_report& report, const config::settings& values,
     auto found = doctor::examine_entry(*entry, values, *secrets);
     add_needs(found, server);
     added[server.name] = &server;
-    if (std::ranges::count(found, doctor::status::fail, &doctor::finding::status) == 0)
+    if (!std::ranges::contains(found, doctor::status::fail, &doctor::finding::status))
       to_start.entries.push_back(*entry);
   }
   if (!start || to_start.entries.empty())
@@ -94,7 +97,7 @@ cli::exit_code run_import(const cli::arguments& given) {
   import_report report;
   auto edited = config::edit_file(values.mcp_config, [&](std::string_view before) {
     std::string text{before};
-    return server_lists::merge(list, text, *secrets).map([&](import_report merged) {
+    return server_lists::merge(list, text, *secrets).transform([&](import_report merged) {
       report = std::move(merged);
       return text;
     });

@@ -53,7 +53,8 @@ std::vector<doctor::probed_child> probe_fleet(const config::settings& values,
       for (const auto& tool : member.listing->tools)
         child.tools.emplace_back(tool.text());
   }
-  wait_for<void>([&](answer<void> done) { fleet.actor.send(stop_fleet{std::move(done)}); });
+  std::ignore =
+      wait_for<void>([&](answer<void> done) { fleet.actor.send(stop_fleet{std::move(done)}); });
   std::error_code ignored;
   std::filesystem::remove_all(scratch, ignored);
   return children;

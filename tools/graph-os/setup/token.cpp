@@ -20,7 +20,7 @@ expected<std::string> issue_token(const json& claims, const config::settings& va
                                                : policy.algorithms.front();
   return secrets.resolve(hmac ? values.auth_jwt_secret_ref : values.auth_signing_key_ref)
       .and_then([&](const std::string& key) { return config::sign_token(claims, algorithm, key); })
-      .map_error([&](const error& cause) {
+      .transform_error([&](const error& cause) {
         return error{(hmac ? "AUTH_JWT_SECRET_REF: " : "AUTH_SIGNING_KEY_REF: ") + cause.message};
       });
 }

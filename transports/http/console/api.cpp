@@ -52,7 +52,7 @@ http::route lane::route(std::string_view method, std::string path, std::vector<s
     std::shared_ptr<void> place{nullptr, [running = self.running_](void*) { --*running; }};
     if (++*self.running_ > self.most_)
       return refuse(*asked.http, 503, "too many such requests are running; try again shortly");
-    self.system_.run_blocking([place, run, asked, body = std::move(*body), type]() mutable {
+    self.system_.run_blocking([place, run, asked, body = std::move(*body), type] mutable {
       run_checked(run, asked, std::move(body), type);
     });
   };

@@ -13,10 +13,10 @@ struct problem {
 };
 
 /// The body of a 200, or a problem.
-using reply = tl::expected<std::string, problem>;
+using reply = std::expected<std::string, problem>;
 
-inline tl::unexpected<problem> trouble(int status, std::string message) {
-  return tl::unexpected{problem{status, std::move(message)}};
+inline std::unexpected<problem> trouble(int status, std::string message) {
+  return std::unexpected{problem{status, std::move(message)}};
 }
 
 /// Runs requests that read files or wait for a provider off the loop. Past `most` at once they get

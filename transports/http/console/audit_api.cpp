@@ -37,7 +37,7 @@ public:
       records.emplace_back(record);
       return std::ssize(records) < std::min<int64_t>(wanted, 1000);
     });
-    return cursor.map([&](const std::string& next) {
+    return cursor.transform([&](const std::string& next) {
       return wire::writer{}
           .raw("records", wire::array_of(records))
           .raw("next_cursor", next.empty() ? "null" : wire::quote(next))
@@ -52,7 +52,7 @@ public:
       text += as_csv ? audit::csv_row(record) : fmt::format("{}\n", record);
       return text.size() < export_bytes;
     });
-    return cursor.map([&](const std::string& next) {
+    return cursor.transform([&](const std::string& next) {
       if (!next.empty())
         asked.http->add_header("X-Next-Cursor", next);
       return std::move(text);
@@ -66,7 +66,7 @@ public:
       seen.add(record);
       return true;
     });
-    return cursor.map([&](const std::string& unread) {
+    return cursor.transform([&](const std::string& unread) {
       auto now = from_.system.wall_time();
       auto to = std::min(now, audit::parse_time(asked.http->parameter("until"), now).value_or(now));
       auto since = audit::parse_time(asked.http->parameter("since"), now);

@@ -49,8 +49,8 @@ public:
   }
 
   config::token_result verify(std::string_view, timestamp) override {
-    return tl::unexpected{config::token_error{config::token_error::kind::invalid,
-                                              "open the link that graph-os console printed"}};
+    return std::unexpected{config::token_error{config::token_error::kind::invalid,
+                                               "open the link that graph-os console printed"}};
   }
 
   expected<void> refresh_keys(timestamp) override { return {}; }
@@ -123,7 +123,7 @@ expected<std::unique_ptr<local_console>> start_local(const sources& from,
                         http::joined({routes(from), http::approval_routes(from.system, approvals),
                                       link_routes(from.system, entrance)}));
   return http::start_server(from.system, {"127.0.0.1", port}, router)
-      .map([&](std::unique_ptr<http::server> listener) -> std::unique_ptr<local_console> {
+      .transform([&](std::unique_ptr<http::server> listener) -> std::unique_ptr<local_console> {
         return std::make_unique<running_console>(from, entrance, std::move(listener));
       });
 }

@@ -40,7 +40,7 @@ public:
         .flag("sends_issuer", provider->sends_issuer)
         .text("redirect_uri", query["redirect_uri"])
         .text("authorization_url",
-              url + (url.find('?') == std::string::npos ? "?" : "&") + config::form_encode(query))
+              url + (!url.contains('?') ? "?" : "&") + config::form_encode(query))
         .finish();
   }
 

@@ -30,7 +30,7 @@ std::optional<std::string> first_address(int family) {
                       text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) != 0)
       continue;
     // An address with a zone is good on one link only.
-    if (std::string address{text.data()}; address.find('%') == std::string::npos)
+    if (std::string address{text.data()}; !address.contains('%'))
       return address;
   }
   return std::nullopt;
@@ -64,7 +64,7 @@ std::string own_url(const config::settings& settings, uint16_t port) {
 std::string listener_keys::pinned() {
   if (certificate_.empty())
     return {};
-  if (auto key = key_in(certificate_); key && std::ranges::count(keys_, *key) == 0)
+  if (auto key = key_in(certificate_); key && !std::ranges::contains(keys_, *key))
     keys_.push_front(std::move(*key));
   keys_.resize(std::min(keys_.size(), most_pinned_keys));
   return fmt::to_string(fmt::join(keys_, ";"));

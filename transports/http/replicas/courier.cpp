@@ -1,5 +1,7 @@
 #include "transports/http/replicas/courier.hpp"
 
+#include <utility>
+
 #include "config/base/crypto.hpp"
 #include "config/base/log.hpp"
 #include "transports/http/replicas/proof.hpp"

@@ -54,9 +54,8 @@ public:
 
   expected<void> join(uint16_t port) override {
     contact self{seal_.process(), own_url(settings_, port)};
-    auto joined = wait_for<void>([&](answer<void> done) {
-      directory_.send(join_replicas{self, std::move(done)});
-    });
+    auto joined = wait_for<void>(
+        [&](answer<void> done) { directory_.send(join_replicas{self, std::move(done)}); });
     if (joined)
       log::info("the other replicas reach this one, {}, at {}", self.process, self.url);
     return joined;
@@ -65,7 +64,7 @@ public:
   void leave(answer<void> left) override {
     auto door = door_.lock();
     system_.wake_at(std::max(system_.now(), door ? door->close() : instant{}),
-                    [&system = system_, directory = directory_, left = std::move(left)]() mutable {
+                    [&system = system_, directory = directory_, left = std::move(left)] mutable {
                       directory.send(leave_replicas{impatient(system, std::move(left))});
                     });
   }
@@ -112,8 +111,9 @@ public:
     auto origin = seal_.maker(state, asked.caller->who.key);
     if (!origin || origin == seal_.process())
       return here();
-    finder_->find({std::move(asked), {{std::move(retry)}}}, {std::string{*origin}},
-                  [here = std::move(here)](const std::optional<stored_session>&) { here(); });
+    finder_->find(
+        {std::move(asked), {{std::move(retry)}}}, {std::string{*origin}},
+        [here = std::move(here)](const std::optional<stored_session>&) mutable { here(); });
   }
 
 private:

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "actors/interfaces/movable_session.hpp"
 #include "actors/storage/lazy_store.hpp"

@@ -34,7 +34,7 @@ bool is_json(std::string_view content_type) {
 
 bool accepts(std::string_view accept, std::string_view type) {
   if (accept.empty() || accept == "application/json, text/event-stream")
-    return accept.empty() || accept.find(type) != std::string_view::npos;
+    return accept.empty() || accept.contains(type);
   int closest = 0;
   bool admitted = false;
   for (auto range : split(accept, ",")) {

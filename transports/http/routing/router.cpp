@@ -89,7 +89,7 @@ private:
   void answer_without_route(exchange& http) const {
     std::vector<std::string_view> methods;
     for (const auto& one : routes_)
-      if (match(one.path, route_path(http)) && std::ranges::count(methods, one.method) == 0)
+      if (match(one.path, route_path(http)) && !std::ranges::contains(methods, one.method))
         methods.push_back(one.method);
     if (methods.empty())
       return refuse(http, 404, "there is no such route; the MCP endpoint is /mcp");

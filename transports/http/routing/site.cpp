@@ -11,10 +11,13 @@ using config::url_parts;
 
 /// Only what a host and port are made of, because the text goes back out in URLs and headers.
 bool is_authority(std::string_view text) {
-  return !text.empty() && text.size() < 270 && std::ranges::all_of(text, [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == ':' || c == '-' || c == '_' || c == '[' ||
-           c == ']';
-  });
+  return !text.empty() && text.size() < 270 &&
+         std::ranges::all_of(
+             text,
+             [](unsigned char c) {
+               return std::isalnum(c) != 0 || c == '.' || c == ':' || c == '-' || c == '_' ||
+                      c == '[' || c == ']';
+             });
 }
 
 /// Spares the usual Host of a local client its parsing.
@@ -47,7 +50,7 @@ bool origin_matches(const url_parts& allowed, const url_parts& origin) {
 
 /// Reads an entry of a list, which may end in `:*` for any port.
 expected<url_parts> parse_allowed(std::string entry, bool needs_scheme) {
-  if (!needs_scheme && entry.find("://") == std::string::npos)
+  if (!needs_scheme && !entry.contains("://"))
     entry.insert(0, "http://");
   bool any_port = entry.ends_with(":*");
   auto parts = config::parse_url(entry.substr(0, entry.size() - (any_port ? 2 : 0)));

@@ -12,8 +12,8 @@ void token_queue::verify(std::string_view token, callback<config::token_result> 
   std::unique_lock lock{mutex_};
   if (waiting_.size() >= most_waiting) {
     lock.unlock();
-    return done(tl::unexpected{config::token_error{config::token_error::kind::unavailable,
-                                                   "too many tokens are waiting to be checked"}});
+    return done(std::unexpected{config::token_error{config::token_error::kind::unavailable,
+                                                    "too many tokens are waiting to be checked"}});
   }
   waiting_.push_back({token, std::move(done)});
   if (workers_ == most_token_workers)

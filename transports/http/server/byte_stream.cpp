@@ -33,7 +33,7 @@ void byte_stream::run_tls(Operation operation, handler done) {
   // The number of a closed descriptor may be someone else's by now.
   int state = socket_.is_open() ? SSL_get_error(tls_.get(), operation(count)) : SSL_ERROR_SYSCALL;
   if (state != SSL_ERROR_WANT_READ && state != SSL_ERROR_WANT_WRITE)
-    return asio::post(socket_.get_executor(), [done = std::move(done), state, count] {
+    return asio::post(socket_.get_executor(), [done = std::move(done), state, count] mutable {
       done(state == SSL_ERROR_NONE ? std::error_code{} : asio::error::eof, count);
     });
   socket_.async_wait(

@@ -11,7 +11,7 @@ namespace graph_os::http {
 namespace {
 
 std::string stamp_of(const std::filesystem::path& file) {
-  struct stat status {};
+  struct stat status{};
   stat(file.c_str(), &status);
   return fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_ctim.tv_sec,
                      status.st_ctim.tv_nsec);

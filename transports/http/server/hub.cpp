@@ -1,5 +1,7 @@
 #include "transports/http/server/hub.hpp"
 
+#include <utility>
+
 #include "transports/http/server/peer.hpp"
 
 namespace graph_os::http {

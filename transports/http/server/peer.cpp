@@ -1,6 +1,7 @@
 #include "transports/http/server/peer.hpp"
 
 #include <http_parser.h>
+#include <utility>
 
 namespace graph_os::http {
 namespace {

@@ -1,6 +1,7 @@
 #include "transports/http/server/restinio_exchange.hpp"
 
 #include <restinio/uri_helpers.hpp>
+#include <utility>
 
 namespace graph_os::http {
 namespace {
@@ -41,7 +42,7 @@ restinio_exchange::~restinio_exchange() {
   if (finished_ || peer_->shared->stopped)
     return;
   peer_->run([client = peer_, request = std::move(request_), stream = std::move(stream_),
-              lost = std::move(lost_)]() mutable {
+              lost = std::exchange(lost_, {})] mutable {
     auto written = [client](std::error_code) { client->response_written(); };
     if (stream)
       stream->done(written);
@@ -104,7 +105,7 @@ restinio::response_builder_t<Output> restinio_exchange::start_response(int statu
 }
 
 void restinio_exchange::respond(int status, std::string body, std::string_view type) {
-  peer_->run([self = shared_from_this(), status, body = std::move(body), type]() mutable {
+  peer_->run([self = shared_from_this(), status, body = std::move(body), type] mutable {
     self->lost_ = {};
     if (!self->stream_)
       return self->send_whole(status, std::move(body), type);
@@ -193,7 +194,7 @@ void restinio_exchange::end_stream() {
 }
 
 void restinio_exchange::on_lost(callback<> lost) {
-  peer_->run([self = shared_from_this(), lost = std::move(lost)]() mutable {
+  peer_->run([self = shared_from_this(), lost = std::move(lost)] mutable {
     if (self->finished_)
       return lost();
     self->lost_ = std::move(lost);
@@ -232,7 +233,7 @@ void restinio_exchange::stop_standing() {
     return;
   queue({":\n\n"});
   end_stream();
-  if (auto lost = std::move(lost_))
+  if (auto lost = std::exchange(lost_, {}))
     lost();
 }
 
@@ -242,7 +243,7 @@ void restinio_exchange::abandon() {
   stream_.reset();
   unsent_ = std::string{};
   backlog_.resize(0);
-  if (auto lost = std::move(lost_))
+  if (auto lost = std::exchange(lost_, {}))
     lost();
 }
 

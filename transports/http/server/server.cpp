@@ -97,10 +97,10 @@ private:
       return serve(std::move(client));
     // Looking when a client comes needs no polling, and that client gets the new certificate.
     next_look_ = now + 1s;
-    hub_->system.run_blocking([self = shared_from_this(), client = std::move(client)]() mutable {
+    hub_->system.run_blocking([self = shared_from_this(), client = std::move(client)] mutable {
       self->refresh_certificate();
       asio::post(self->socket_.get_executor(),
-                 [self, client = std::move(client)]() mutable { self->serve(std::move(client)); });
+                 [self, client = std::move(client)] mutable { self->serve(std::move(client)); });
     });
   }
 
@@ -160,7 +160,9 @@ public:
   }
 
   expected<void> listen(const server_options& options) {
-    return acceptor_->listen(options.host, options.port).map([&](auto bound) { port_ = bound; });
+    return acceptor_->listen(options.host, options.port).transform([&](auto bound) {
+      port_ = bound;
+    });
   }
 
   uint16_t port() const override { return port_; }

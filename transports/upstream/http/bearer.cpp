@@ -1,5 +1,7 @@
 #include "transports/upstream/http/bearer.hpp"
 
+#include <utility>
+
 #include "transports/upstream/http/header_lines.hpp"
 
 namespace graph_os::upstream::http {
@@ -40,7 +42,7 @@ void bearer::renew(std::string rejected, callback<const expected<token_ptr>&> do
 
 void bearer::settle(const expected<token_ptr>& outcome) {
   current_ = outcome.value_or(nullptr);
-  for (const auto& done : std::exchange(waiting_, {}))
+  for (auto& done : std::exchange(waiting_, {}))
     done(outcome);
 }
 

@@ -1,5 +1,7 @@
 #include "transports/upstream/http/channel.hpp"
 
+#include <utility>
+
 #include "config/base/crypto.hpp"
 #include "config/base/log.hpp"
 #include "transports/upstream/http/header_lines.hpp"
@@ -228,11 +230,11 @@ void channel::emit(event happened) {
 }
 
 void channel::after(duration wait, callback<> action) {
-  auto run = [weak = weak_from_this(), action = std::move(action)] {
+  auto run = [weak = weak_from_this(), action = std::move(action)] mutable {
     if (auto self = weak.lock(); self && !self->closed_)
       action();
   };
-  runtime_.wake_at(runtime_.now() + wait, [&http = child_->http, run = std::move(run)]() mutable {
+  runtime_.wake_at(runtime_.now() + wait, [&http = child_->http, run = std::move(run)] mutable {
     http.post(std::move(run));
   });
 }

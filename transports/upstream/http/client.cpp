@@ -2,6 +2,7 @@
 
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
+#include <utility>
 
 #include "config/base/log.hpp"
 #include "transports/fetch/easy.hpp"
@@ -133,7 +134,7 @@ public:
   }
 
   void post(callback<> work) override {
-    asio::post(strand_, [this, work = std::move(work)]() mutable {
+    asio::post(strand_, [this, work = std::move(work)] mutable {
       defer(std::move(work));
       finish_turn();
     });
@@ -231,7 +232,7 @@ private:
   void run_deferred() {
     while (!deferred_.empty()) {
       std::swap(deferred_, in_hand_);
-      for (const auto& work : in_hand_) {
+      for (auto& work : in_hand_) {
         try {
           work();
         } catch (const std::exception& cause) {

@@ -1,5 +1,7 @@
 #include "transports/upstream/http/exchange.hpp"
 
+#include <utility>
+
 namespace graph_os::upstream::http {
 namespace {
 

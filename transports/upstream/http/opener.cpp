@@ -1,6 +1,7 @@
 #include "transports/upstream/http/opener.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "config/base/crypto.hpp"
 #include "transports/upstream/http/channel.hpp"
@@ -28,7 +29,7 @@ public:
   void flush() override {
     if (unsent_.empty())
       return;
-    http_.post([to = channel_, messages = std::exchange(unsent_, {})]() mutable {
+    http_.post([to = channel_, messages = std::exchange(unsent_, {})] mutable {
       for (auto& message : messages)
         to->send(std::move(message));
     });
@@ -47,8 +48,7 @@ public:
 
   void close(answer<void> ended) override {
     flush();
-    http_.post(
-        [to = channel_, ended = std::move(ended)]() mutable { to->close(std::move(ended)); });
+    http_.post([to = channel_, ended = std::move(ended)] mutable { to->close(std::move(ended)); });
   }
 
 private:

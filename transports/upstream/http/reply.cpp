@@ -11,7 +11,7 @@ namespace {
 bool precedes_running(int status) {
   constexpr std::array statuses{400, 401, 402, 403, 404, 405, 406, 407, 410,
                                 411, 413, 414, 415, 421, 422, 426, 429, 431};
-  return std::ranges::find(statuses, status) != statuses.end();
+  return std::ranges::contains(statuses, status);
 }
 
 wire::object error_in(const reply& answer) {
@@ -71,8 +71,8 @@ bool reply::lost_session() const {
     return status == 404;
   // Servers that follow the TypeScript SDK's examples say it with a 400.
   auto message = lower(wire::to_string(error_in(*this)["message"]));
-  return rpc_error() == -32000 && (message.find("valid session id") != std::string::npos ||
-                                   message.find("server not initialized") != std::string::npos);
+  return rpc_error() == -32000 &&
+         (message.contains("valid session id") || message.contains("server not initialized"));
 }
 
 std::optional<int> reply::rpc_error() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace graph_os::upstream::http {
 namespace {
@@ -71,7 +72,7 @@ void sse_parser::end_line(std::vector<sse_event>& events) {
   if (name_ == "event") {
     type_ = value_;
   } else if (name_ == "id") {
-    if (value_.size() <= longest_field && value_.find('\0') == std::string::npos)
+    if (value_.size() <= longest_field && !value_.contains('\0'))
       id_ = value_;
   } else if (name_ == "retry") {
     uint32_t wait = 0;

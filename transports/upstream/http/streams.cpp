@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "config/base/text.hpp"
 #include "transports/upstream/http/channel.hpp"

@@ -30,10 +30,12 @@ std::string take_value(std::string_view& rest) {
 }
 
 bool is_plain(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && text.size() < 1024 && std::ranges::all_of(text, [&](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           punctuation.find(c) != std::string_view::npos;
-  });
+  return !text.empty() && text.size() < 1024 &&
+         std::ranges::all_of(
+             text,
+             [&](char c) {
+               return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.contains(c);
+             });
 }
 
 } // namespace

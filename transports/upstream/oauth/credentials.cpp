@@ -59,15 +59,14 @@ expected<access_token> credentials::obtain(std::string_view rejected, timestamp 
   if (auto safe = check_takes_tokens(child_); !safe)
     return child_.oauth ? fail(safe.error()) : expected<access_token>{};
   if (names_token_endpoint(child_))
-    return config::request_client_token(secrets_->fetcher(), client_).map([&](const auto& answer) {
-      return access_token::from(answer, now);
-    });
+    return config::request_client_token(secrets_->fetcher(), client_)
+        .transform([&](const auto& answer) { return access_token::from(answer, now); });
   auto known = secrets_->store().get(grant_name_).and_then(grant::from_text);
   if (!known)
     return fail(known.error());
   if (may_use_login_ && known->is_login() && known->belongs_to(client_))
     return (is_good(known->access, rejected, now) ? known->access : renew_login(rejected, now))
-        .map([&](access_token token) { return looked_up_again(std::move(token), now); });
+        .transform([&](access_token token) { return looked_up_again(std::move(token), now); });
   if (!client_.client_secret.empty())
     return ask_as_client(*known, now);
   if (child_.oauth)
@@ -88,7 +87,7 @@ expected<access_token> credentials::renew_login(std::string_view rejected, times
     return login
         ->redeem(secrets_->fetcher(), client_,
                  {{"grant_type", "refresh_token"}, {"refresh_token", login->refresh_token}}, now)
-        .map([&] { return login->to_text(); });
+        .transform([&] { return login->to_text(); });
   };
   auto renewed = secrets_->store().update(grant_name_, renew).and_then(grant::from_text);
   if (!renewed)

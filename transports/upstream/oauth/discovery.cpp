@@ -14,7 +14,7 @@ namespace {
 constexpr int most_redirects = 5;
 
 bool lists(const std::vector<std::string>& names, std::string_view name) {
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::contains(names, name);
 }
 
 std::vector<std::string> strings_of(const json& document, std::string_view key) {
@@ -73,9 +73,10 @@ public:
 
   /// Fills in the rest.
   expected<provider> read_issuer(provider found) const {
-    auto document = trusted(found.issuer).map(issuer_documents).and_then([&](const auto& urls) {
-      return first_document(urls);
-    });
+    auto document =
+        trusted(found.issuer).transform(issuer_documents).and_then([&](const auto& urls) {
+          return first_document(urls);
+        });
     if (!document)
       return fail("the authorization server {}", document.error().message);
     if (document->is_null())
@@ -126,7 +127,7 @@ private:
   /// Otherwise a child could have us fetch it a token that is meant for another.
   bool covers_child(const std::string& resource) const {
     auto place = locate(resource);
-    return place && place->origin == child_.origin && resource.find('#') == std::string::npos &&
+    return place && place->origin == child_.origin && !resource.contains('#') &&
            (place->query.empty() || place->query == child_.query) &&
            (child_.path + "/").starts_with(without_final_slash(place->path) + "/");
   }

@@ -61,7 +61,7 @@ expected<void> grant::redeem(const config::http_fetcher& fetcher,
       .extra_params = configured.extra_params,
       .token_auth_style = auth_style};
   return config::request_token(fetcher, client, std::move(fields))
-      .map([&](const config::oauth_token& answer) {
+      .transform([&](const config::oauth_token& answer) {
         access = access_token::from(answer, now);
         if (!answer.refresh_token.empty())
           refresh_token = answer.refresh_token;

@@ -5,6 +5,7 @@
 #include <asio/steady_timer.hpp>
 #include <csignal>
 #include <mutex>
+#include <utility>
 
 #include "actors/protocol/lines.hpp"
 #include "transports/upstream/pipe/family.hpp"
@@ -150,7 +151,8 @@ private:
     reading_ = false;
     output_ended_ = size == 0;
     if (listener_)
-      messages_.feed(output_ended_ ? "\n" : std::string_view{buffer_.data(), size}, take_message_);
+      messages_.feed(output_ended_ ? "\n" : std::string_view{buffer_.data(), size},
+                     [this](line_reader::line line) { take_message(std::move(line)); });
     deliver();
     if (output_ended_)
       break_down("it closed its stdout");
@@ -281,9 +283,6 @@ private:
   bool awaiting_input_ = false;
 
   line_reader messages_;
-  callback<line_reader::line> take_message_ = [this](line_reader::line line) {
-    take_message(std::move(line));
-  };
   line_reader stderr_lines_{longest_stderr_line};
   bool reading_ = false;
   bool output_ended_ = false;
@@ -333,7 +332,7 @@ private:
 opener pipe_opener(runtime& system) {
   std::signal(SIGPIPE, SIG_IGN);
   return [&loop = system.loop()](const link_target& target) {
-    return start_process(target.launch).map([&](process started) -> std::unique_ptr<link> {
+    return start_process(target.launch).transform([&](process started) -> std::unique_ptr<link> {
       return std::make_unique<pipe_link>(
           std::make_shared<piped_child>(loop, std::move(started), target.max_message_bytes));
     });

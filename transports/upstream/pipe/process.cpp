@@ -23,8 +23,8 @@ expected<path> find_program(const config::launch& child) {
   auto runnable = [&](const path& file) {
     return std::filesystem::absolute(child.cwd / file, ignored);
   };
-  bool has_space = child.command.find(' ') != std::string::npos;
-  if (child.command.find('/') != std::string::npos) {
+  bool has_space = child.command.contains(' ');
+  if (child.command.contains('/')) {
     if (has_space && !std::filesystem::exists(runnable(child.command), ignored))
       return fail(R"(its command was not found; put its arguments in "args")");
     return runnable(child.command);
