@@ -1,5 +1,7 @@
 #include "actors/approvals/approvals.hpp"
 
+#include <utility>
+
 #include "actors/approvals/ledger.hpp"
 #include "actors/runtime/spawn.hpp"
 #include "actors/storage/unknown_outcome.hpp"

@@ -1,5 +1,7 @@
 #include "actors/fleet/fleet.hpp"
 
+#include <utility>
+
 #include "actors/fleet/masking.hpp"
 #include "actors/fleet/supervisor.hpp"
 #include "actors/runtime/spawn.hpp"

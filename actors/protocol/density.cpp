@@ -23,6 +23,9 @@ density density_of(std::string_view text) {
       // To simdjson an escaped quote starts no string, even outside one.
       case '\\':
         ++at;
+        break;
+      default:
+        break;
     }
   }
   return found;

@@ -179,7 +179,7 @@ bool client_input::resume(from_client& retry, const client_profile& client) {
 }
 
 step<bool> client_input::await_retry(call& current) {
-  co_await graph_os::ask<mcp::outcome>(owner_, [&](answer<mcp::outcome> retried) {
+  std::ignore = co_await graph_os::ask<mcp::outcome>(owner_, [&](answer<mcp::outcome> retried) {
     current.rounds.push_back({{}, std::move(retried)});
     current.round_is_out = true;
   });

@@ -1,5 +1,7 @@
 #include "actors/session/keeping.hpp"
 
+#include <utility>
+
 #include "actors/session/session.hpp"
 
 namespace graph_os::serving {
@@ -62,7 +64,7 @@ step<bool> keep_session(call& current) {
   if (of_child)
     kept.write(std::move(text), {});
   else
-    co_await ask<void>(current.owner, [&](answer<void> written) {
+    std::ignore = co_await ask<void>(current.owner, [&](answer<void> written) {
       kept.write(std::move(text), std::move(written));
     });
   co_return true;

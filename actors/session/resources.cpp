@@ -1,5 +1,7 @@
 // Listing and reading resources, and subscribing to them in both eras.
 
+#include <utility>
+
 #include "actors/session/children.hpp"
 #include "actors/session/methods.hpp"
 #include "actors/session/session.hpp"
@@ -72,7 +74,7 @@ step<bool> fetch_shares(call& current, std::string_view method, std::vector<list
                    })});
   }
   if (missing > 0)
-    co_await ask<void>(owner, [&](answer<void> reply) { all_in = std::move(reply); });
+    std::ignore = co_await ask<void>(owner, [&](answer<void> reply) { all_in = std::move(reply); });
   co_return true;
 }
 
@@ -199,7 +201,7 @@ step<mcp::outcome> listen(call& current) {
   if (const auto* granted = std::get_if<mcp::result>(&ending); granted && !current.cancelled) {
     on_cancel stop{current, [&all, number = current.number] { all.remove(number); }};
     // The wait ends when the subscriber is removed and drops its answer.
-    co_await ask<void>(current.owner, [&](answer<void> removed) {
+    std::ignore = co_await ask<void>(current.owner, [&](answer<void> removed) {
       all.acknowledge(current, granted->object.text(), std::move(removed));
     });
     ending = mcp::cancelled{};

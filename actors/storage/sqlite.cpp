@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <cstdlib>
 #include <map>
+#include <utility>
 
 #include "actors/storage/sqlite_reader.hpp"
 #include "config/base/crypto.hpp"

@@ -52,7 +52,8 @@ void runner::note(std::string_view message) {
 
 step<bool> runner::nap() {
   auto wake = after(between_looks, [this] { napping_.deliver({}); });
-  co_await ask<void>(*this, [this](answer<void> woken) { napping_ = std::move(woken); });
+  std::ignore =
+      co_await ask<void>(*this, [this](answer<void> woken) { napping_ = std::move(woken); });
   co_return true;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strings.h>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,12 @@ namespace graph_os {
 
 /// ASCII letters in lower case.
 std::string lower(std::string_view text);
+
+/// Whether they are equal, whatever the case of their ASCII letters.
+inline bool same_name(std::string_view a, std::string_view b) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
+  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+}
 
 std::string_view trim(std::string_view text);
 

@@ -13,7 +13,7 @@ test("an install holds the program, the doctor and the manual, and no service", 
   const box = sandbox(t);
   const install = await box.run(["--install", build, "--prefix", box.path("usr")], { command: "cmake" });
   assert.equal(install.code, 0, install.stderr);
-  assert.deepEqual(readdirSync(box.path("usr")), ["bin", "share"]);
+  assert.deepEqual(readdirSync(box.path("usr")), ["bin", "lib", "share"]);
   assert.ok(existsSync(box.path("usr/share/doc/graph-os/docs/deployment.md")));
 
   const doctor = await box.run(["--json"], { command: box.path("usr/bin/agent-utilities-doctor") });

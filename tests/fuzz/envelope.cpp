@@ -1,4 +1,5 @@
 #include <set>
+#include <utility>
 
 #include "actors/protocol/batch.hpp"
 #include "actors/protocol/pointer.hpp"

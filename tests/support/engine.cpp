@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "actors/storage/postgresql/postgresql.hpp"
 #include "config/base/files.hpp"

@@ -1,6 +1,7 @@
 #include "transports/otlp/collector.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "actors/protocol/wire.hpp"
 #include "config/base/crypto.hpp"

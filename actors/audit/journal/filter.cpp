@@ -40,7 +40,8 @@ std::optional<timestamp> parse_age(std::string_view text, timestamp now) {
 timestamp::duration take_fraction(const char*& rest) {
   timestamp::duration fraction{};
   if (*rest == '.')
-    for (timestamp::duration digit = 100ms; *++rest >= '0' && *rest <= '9'; digit /= 10)
+    for (timestamp::duration digit = 100ms; std::isdigit(static_cast<unsigned char>(*++rest));
+         digit /= 10)
       fraction += (*rest - '0') * digit;
   return fraction;
 }

@@ -1,5 +1,7 @@
 #include "actors/catalog/pins/review.hpp"
 
+#include <utility>
+
 #include "actors/catalog/pins/difference.hpp"
 
 namespace graph_os {

@@ -1,5 +1,6 @@
 #include "actors/fleet/server/server.hpp"
 
+#include <ranges>
 #include <utility>
 
 namespace graph_os::fleet {
@@ -67,10 +68,7 @@ void server::regroup() {
   auto waiting = calls_where([](const call& one) { return one.queued(); });
   for (auto number : waiting)
     pools_.finish(calls_.at(number));
-  std::vector<connection_id> ids;
-  for (const auto& [id, one] : children_)
-    ids.push_back(id);
-  for (auto id : ids) {
+  for (auto id : children_ | std::views::keys | std::ranges::to<std::vector>()) {
     pools_.retire(id);
     detach_watches(id);
   }

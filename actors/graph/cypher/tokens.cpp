@@ -1,7 +1,8 @@
 #include "actors/graph/cypher/tokens.hpp"
 
-#include <strings.h>
 #include <algorithm>
+
+#include "config/base/text.hpp"
 
 namespace graph_os::graph {
 
@@ -17,8 +18,7 @@ void refuse_at(std::string_view source, size_t at, fault kind, std::string_view 
 }
 
 bool token::is(std::string_view spelling) const {
-  return (what == form::word || what == form::symbol) && text.size() == spelling.size() &&
-         strncasecmp(text.data(), spelling.data(), text.size()) == 0;
+  return (what == form::word || what == form::symbol) && same_name(text, spelling);
 }
 
 const token& token_stream::peek(size_t ahead) const {

@@ -19,7 +19,7 @@ public:
     fts5_api* api = nullptr;
     sqlite3_stmt* asking = nullptr;
     sqlite3_prepare_v2(db, "SELECT fts5(?1)", -1, &asking, nullptr);
-    sqlite3_bind_pointer(asking, 1, &api, "fts5_api_ptr", nullptr);
+    sqlite3_bind_pointer(asking, 1, static_cast<void*>(&api), "fts5_api_ptr", nullptr);
     sqlite3_step(asking);
     sqlite3_finalize(asking);
     void* context = nullptr;

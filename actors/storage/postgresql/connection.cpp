@@ -186,9 +186,11 @@ void pooled_connection::finish(session& with) const {
 
 void pooled_connection::queue(const statement& next) {
   // A long transaction may have grown its tables far beyond what its plans were made for.
-  if (mode_ == access::write && ++statements_ >= statements_before_replanning &&
-      std::has_single_bit(statements_))
-    transaction_->send({"DISCARD PLANS"}, any_store);
+  if (mode_ == access::write) {
+    ++statements_;
+    if (statements_ >= statements_before_replanning && std::has_single_bit(statements_))
+      transaction_->send({"DISCARD PLANS"}, any_store);
+  }
   transaction_->send(next, schema_);
 }
 

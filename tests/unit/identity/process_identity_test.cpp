@@ -1,6 +1,7 @@
 #include "config/identity/process_identity.hpp"
 
 #include <catch2/catch.hpp>
+#include <utility>
 
 #include "tests/unit/identity/provider.hpp"
 

@@ -1,4 +1,5 @@
 #include <condition_variable>
+#include <utility>
 
 #include "actors/fleet/fleet.hpp"
 #include "config/base/files.hpp"

@@ -1,6 +1,7 @@
 #include "transports/http/console/activity.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "actors/audit/journal/reader.hpp"
 #include "actors/protocol/wire.hpp"
@@ -34,8 +35,11 @@ void activity::add(std::string_view record) {
   // A refusal is quick, and would flatter its server.
   if (auto took = fields["duration_ms"];
       !took.empty() && (!one.failed || wire::equals(fields["outcome"], "tool_error") ||
-                        wire::equals(fields["outcome"], "timeout")))
-    one.milliseconds = std::clamp(std::strtod(took.data(), nullptr), 0.0, 1e12);
+                        wire::equals(fields["outcome"], "timeout"))) {
+    double milliseconds = 0;
+    std::from_chars(took.begin(), took.end(), milliseconds);
+    one.milliseconds = std::clamp(milliseconds, 0.0, 1e12);
+  }
   all_.push_back(one);
   if (auto server = wire::to_string(fields["server"]); !server.empty())
     by_server_[server].push_back(one);

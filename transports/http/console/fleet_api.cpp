@@ -24,6 +24,7 @@ std::string status_text(const server_status& status, size_t tools, const caller&
   out.text("last_error", status.last_error);
   if (who.scopes.has(scope::admin)) {
     std::vector<std::string> lines;
+    lines.reserve(status.stderr_lines.size());
     for (const auto& line : status.stderr_lines)
       lines.push_back(wire::quote(printable(line)));
     out.raw("stderr", wire::array_of(lines));

@@ -1,5 +1,7 @@
 #include "transports/http/replicas/directory.hpp"
 
+#include <utility>
+
 #include "actors/runtime/spawn.hpp"
 
 namespace graph_os::http::replicas {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <strings.h>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "actors/runtime/callback.hpp"
+#include "config/base/text.hpp"
 #include "config/base/time.hpp"
 
 namespace graph_os::http {
@@ -16,11 +16,6 @@ namespace graph_os::http {
 enum class body_fault : uint8_t { none, too_large, no_room };
 
 inline constexpr std::string_view json_type = "application/json";
-
-/// Compares as HTTP does its names, whatever the case of their letters.
-inline bool same_name(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
-}
 
 /// One request and the way to answer it. Dropped unanswered, it answers 500 or ends its stream.
 ///

@@ -57,6 +57,7 @@ struct slot {
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, first);
     if (wanted.method == verb::post) {
       curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(wanted.body.size()));
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size is set above.
       curl_easy_setopt(handle, CURLOPT_POSTFIELDS, wanted.body.data());
     } else {
       curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);

@@ -12,10 +12,16 @@ const LAST_QUERY = "graph-os.cypher";
 const FIRST_QUERY = "MATCH (n) OPTIONAL MATCH (n)-[r]->(m)\nRETURN n, r, m LIMIT 50";
 const MOST_DRAWN = 150;
 
-/** @type {(value: any) => value is GraphNode} */
+/**
+ * @param {any} value
+ * @returns {value is GraphNode}
+ */
 const isNode = (value) => typeof value?.id === "string" && Array.isArray(value.labels) && value.properties != null;
 
-/** @type {(value: any) => value is Relationship} */
+/**
+ * @param {any} value
+ * @returns {value is Relationship}
+ */
 const isRelationship = (value) => ["source", "target", "type"].every((key) => typeof value?.[key] === "string");
 
 /** @param {unknown[][]} rows */
