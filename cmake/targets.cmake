@@ -13,7 +13,8 @@ set(built_for_speed base protocol runtime schema session fleet_server child_conn
   audit_journal pipe_link http http_routing http_server stdio_transport)
 set(built_for_size settings catalog_file upstream_oauth console cli doctor governance graph_commands
   pins_commands server_lists service login client_commands setup_commands console_command
-  migrate_command approvals breaker fetch fleet graph listing metrics otlp pins results workspace)
+  migrate_command approvals breaker fetch fleet graph listing metrics otlp pins results workspace
+  tasks postgresql replicas findings audit_shipping secrets graph_cypher graph_plan graph_operations)
 
 # Makes a library of the sources in the calling folder, and a Catch2 program from each of
 # tests/unit/NAME (test_NAME) and tests/actors/NAME (test_NAME_actors).
