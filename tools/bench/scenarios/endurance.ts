@@ -1,8 +1,8 @@
 import type { Bench, Row } from "../frame/bench.ts";
 import { graphOs } from "../frame/graph_os.ts";
-import { megabytes } from "../frame/usage.ts";
+import { ownMegabytes } from "../frame/usage.ts";
 
-export const about = "memory over 5 million calls, half of them in one session";
+export const about = "the heap over 5 million calls, half of them in one session";
 
 export async function run(bench: Bench): Promise<void> {
   const total = bench.scaled(5_000_000);
@@ -13,7 +13,7 @@ export async function run(bench: Bench): Promise<void> {
   for (const percent of [20, 40, 60, 80, 100]) {
     do for (const target of targets) calls += (await bench.load(target, 32)).calls;
     while (calls < (total * percent) / 100);
-    rows[`${percent}%`] = { calls, MB: megabytes(ours.pid) };
+    rows[`${percent}%`] = { calls, MB: ownMegabytes(ours.pid) };
   }
   bench.table("Progress", rows);
   bench.atMost("memory at the end over that at 20%", rows["100%"].MB / rows["20%"].MB, 1.05);
