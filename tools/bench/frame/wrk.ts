@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempDisposableSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { promisify } from "node:util";
 
@@ -38,7 +38,8 @@ interface Summary extends Load {
 let runs = 0;
 
 export async function wrk(target: Target, connections: number, seconds: number): Promise<Load> {
-  const folder = mkdtempSync(`${tmpdir()}/graph-os-wrk-`);
+  using scratch = mkdtempDisposableSync(`${tmpdir()}/graph-os-wrk-`);
+  const folder = scratch.path;
   writeFileSync(`${folder}/body`, target.body);
   writeFileSync(`${folder}/retry`, target.retry ?? "");
   const headers = Object.entries({ "content-type": "application/json", ...target.headers });
@@ -47,7 +48,7 @@ export async function wrk(target: Target, connections: number, seconds: number):
     ...["--timeout", "60", "--script", `${import.meta.dirname}/wrk.lua`],
     ...headers.flatMap(([name, value]) => ["--header", `${name}: ${value}`]),
     ...[target.url, "--", folder, `${++runs * 1e8}`, target.expect, target.idPattern ?? ""],
-  ]).finally(() => rmSync(folder, { recursive: true }));
+  ]);
 
   const [, json, firstWrong] = /^summary (.*)\n([^]*)/m.exec(stdout) ?? [];
   const summary = JSON.parse(json) as Summary;
