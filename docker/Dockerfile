@@ -26,13 +26,13 @@ RUN --mount=type=cache,target=/root/.cache/ccache tools/package
 FROM scratch AS package
 COPY --from=build /src/graph-os/build/package/*.deb /
 
-# It installs the package, which knows the libraries that graph-os needs.
+# It installs the package, which knows the libraries that graph-os needs. libatomic1 is for Node.
 FROM ${BASE} AS runtime
 COPY --from=package /*.deb /tmp/
 RUN groupadd --gid 10001 graph-os \
  && useradd --uid 10001 --gid 10001 --home-dir /var/lib/graph-os/home --shell /usr/sbin/nologin graph-os \
  && apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/*.deb curl tini \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/*.deb curl libatomic1 tini \
  && apt-get clean \
  && rm -rf /tmp/*.deb /var/lib/apt/lists/*
 COPY --chmod=755 docker/healthcheck /usr/local/bin/

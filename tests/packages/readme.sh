@@ -3,6 +3,7 @@
 set -euxo pipefail
 
 # The user has Node and micromamba, and no compiler.
+apt-get update -qq && apt-get install -y -qq libatomic1
 PATH=$PATH:/opt/node/bin:/opt/micromamba
 
 cd /src/graph-os

@@ -31,7 +31,7 @@ import_image() {
   buildah commit --quiet --rm "$container" "localhost/$1" >/dev/null
 }
 
-# A copy of this machine's Node that runs in any root, laid out as in Node's own image.
+# A copy of this machine's Node that runs in any root with libatomic1, laid out as in Node's own image.
 copy_node() {
   local to=$1 node
   node=$(realpath "$(command -v node)")
