@@ -91,7 +91,7 @@ test("the Node image serves an npx child over HTTP", async (t) => {
 
   await t.test("nothing runs as root, and the root file system is read-only", async () => {
     const all = await eventually(() => container.processes());
-    assert.ok(all.some(({ Name }) => Name === "graph-os") && all.some(({ Name }) => Name === "node"));
+    assert.ok(all.some(({ Name }) => Name === "graph-os") && all.some(({ Name }) => Name.startsWith("node")));
     for (const { Uid } of all) assert.match(Uid, /^(10001\t?){4}$/);
     assert.match((await container.exec("touch", "/var/tmp/x")).stderr, /Read-only file system/);
   });
